@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.25)
+project(weft VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Finds, classifies, segments and synthesises images by texture")
+
+option(WEFT_BUILD_TESTS "Build the tests" OFF)
+option(WEFT_BUILD_BENCHMARKS "Build the benchmarks, which need their peers" OFF)
+option(WEFT_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
+
+include(cmake/Toolchain.cmake)
+
+add_subdirectory(base)
+add_subdirectory(core)

@@ -1,0 +1,6 @@
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+
+add_library(weft_base INTERFACE)
+target_include_directories(weft_base INTERFACE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(weft_base INTERFACE absl::statusor absl::strings absl::flat_hash_map fmt::fmt)

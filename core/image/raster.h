@@ -1,0 +1,32 @@
+// An image as signatures see it.
+#pragma once
+
+#include <cstdint>
+
+#include <opencv2/core/mat.hpp>
+
+namespace weft {
+
+// Copies share their pixels, as copies of a cv::Mat do.
+struct Raster {
+  // Grey, or blue-green-red; bytes or floats, on a scale of 0 to 255 either way.
+  cv::Mat pixels;
+  // One byte a pixel, non-zero where the pixel counts. Empty when every pixel does.
+  // An invalid pixel may hold any value, NaN included.
+  cv::Mat valid;
+
+  int width() const { return pixels.cols; }
+  int height() const { return pixels.rows; }
+  bool masked() const { return !valid.empty(); }
+};
+
+std::int64_t ValidPixels(const Raster& raster);
+
+// The part of `raster` inside `box`, which must lie within it.
+Raster Crop(const Raster& raster, const cv::Rect& box);
+
+// The smallest crop that holds every valid pixel, without a mask if none is needed.
+// It has no pixels if none is valid.
+Raster Trim(const Raster& raster);
+
+}  // namespace weft

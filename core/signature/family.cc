@@ -1,0 +1,82 @@
+#include "core/signature/family.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "core/signature/multiscale.h"
+#include "core/signature/thesis.h"
+
+namespace weft {
+namespace {
+
+struct Preset {
+  std::string_view name;
+  // Rises when the same image and parameters would give another signature. Golden tests pin it.
+  int version;
+  ExtractorFactory make;
+};
+
+constexpr std::array kPresets{
+    Preset{"multiscale", 1, MakeMultiscale},
+    Preset{"le-gaussian", 1, MakeLeGaussian},
+};
+
+absl::Status CheckSize(const Raster& raster, std::string_view preset, const MinimumSize& minimum) {
+  if (raster.pixels.empty()) {
+    return InvalidArgument("there are no valid pixels, and {} needs {}", preset,
+                           minimum.side * minimum.side);
+  }
+  const std::string way_out = minimum.way_out.empty() ? "" : fmt::format("; {}", minimum.way_out);
+  if (std::min(raster.width(), raster.height()) < minimum.side) {
+    return InvalidArgument(
+        "{0} x {1} is too small for {2}, which needs {3} x {3} ({4} valid pixels){5}",
+        raster.width(), raster.height(), preset, minimum.side, minimum.side * minimum.side,
+        way_out);
+  }
+  if (const std::int64_t valid = ValidPixels(raster); valid < minimum.side * minimum.side) {
+    return InvalidArgument("{} valid pixels are too few for {}, which needs {}{}", valid, preset,
+                           minimum.side * minimum.side, way_out);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<std::string_view> PresetNames() {
+  std::vector<std::string_view> names(kPresets.size());
+  std::ranges::transform(kPresets, names.begin(), &Preset::name);
+  return names;
+}
+
+SignatureFamily::SignatureFamily(Recipe recipe, std::shared_ptr<const Extractor> extractor)
+    : recipe_(std::move(recipe)), extractor_(std::move(extractor)) {}
+
+absl::StatusOr<SignatureFamily> SignatureFamily::Create(const Recipe& request) {
+  const auto* preset = request.preset.empty()
+                           ? kPresets.begin()
+                           : std::ranges::find(kPresets, request.preset, &Preset::name);
+  if (preset == kPresets.end()) {
+    return InvalidArgument("there is no preset '{}'; the presets are {}", request.preset,
+                           fmt::join(PresetNames(), ", "));
+  }
+  if (request.version != 0 && request.version != preset->version) {
+    return FailedPrecondition("this Weft has version {} of {}, and not version {}", preset->version,
+                              preset->name, request.version);
+  }
+  Settings settings(request.parameters);
+  std::shared_ptr<const Extractor> extractor = preset->make(settings);
+  Recipe recipe{.preset = std::string(preset->name), .version = preset->version};
+  WEFT_ASSIGN_OR_RETURN(recipe.parameters, settings.Finish(preset->name));
+  return SignatureFamily(std::move(recipe), std::move(extractor));
+}
+
+absl::StatusOr<Signature> SignatureFamily::Extract(const Raster& raster) const {
+  const Raster trimmed = Trim(raster);
+  WEFT_RETURN_IF_ERROR(CheckSize(trimmed, recipe_.preset, extractor_->minimum_size()));
+  return space().FromParameters(extractor_->Fit(trimmed));
+}
+
+}  // namespace weft

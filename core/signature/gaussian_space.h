@@ -1,0 +1,40 @@
+// Products of independent Gaussians, under a weighted sum of Jeffrey divergences.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/models/gaussian.h"
+#include "core/signature/model_space.h"
+#include "core/simd/jeffrey.h"
+
+namespace weft {
+
+struct GaussianBlock {
+  int dimension = 0;
+  double weight = 1;
+};
+
+// The parameters are every block's mean, then every block's covariance as its upper triangle.
+class GaussianSpace : public ModelSpace {
+ public:
+  explicit GaussianSpace(std::vector<GaussianBlock> blocks);
+
+  std::vector<float> Pack(std::span<const Gaussian> gaussians) const;
+  std::vector<Gaussian> Unpack(const float* row) const;
+
+  std::size_t parameter_count() const override { return layout_.means + layout_.triangles; }
+  std::size_t row_size() const override;
+  absl::Status Derive(float* row) const override;
+  double Divergence(const float* a, const float* b) const override;
+  void LowerBounds(const float* query, std::span<const float* const> rows,
+                   float* out) const override;
+
+ private:
+  std::size_t norms_at() const { return parameter_count() + layout_.triangles; }
+
+  std::vector<GaussianBlock> blocks_;
+  simd::GaussianLayout layout_;
+};
+
+}  // namespace weft

@@ -1,0 +1,32 @@
+#include "core/signature/model_space.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft {
+
+void ModelSpace::LowerBounds(const float* /*query*/, std::span<const float* const> rows,
+                             float* out) const {
+  std::fill_n(out, rows.size(), 0.0F);
+}
+
+absl::StatusOr<Signature> ModelSpace::FromParameters(std::span<const float> parameters) const {
+  if (parameters.size() != parameter_count()) {
+    return InvalidArgument("the signature has {} values, and its parameters call for {}",
+                           parameters.size(), parameter_count());
+  }
+  // Far above any fitted value, and low enough that no divergence overflows.
+  const auto in_range = [](float value) { return std::abs(value) < 1e12F; };
+  if (!std::ranges::all_of(parameters, in_range)) {
+    return InvalidArgument("the signature has a value that is not a number below 1e12");
+  }
+  Signature row(row_size());
+  std::ranges::copy(parameters, row.begin());
+  WEFT_RETURN_IF_ERROR(Derive(row.data()));
+  if (!std::ranges::all_of(row, in_range)) {
+    return InvalidArgument("the signature is degenerate: it has almost no spread");
+  }
+  return row;
+}
+
+}  // namespace weft

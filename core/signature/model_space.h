@@ -1,0 +1,47 @@
+// Fitted models as rows of floats, and the measure between them.
+// Search, classification, evaluation and storage see no more of a signature than this.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/status.h"
+
+namespace weft {
+
+// A fitted model, ready to compare: its parameters, then whatever its space derives from them.
+using Signature = std::vector<float>;
+
+enum class Measure : std::uint8_t { kJeffrey, kGeodesic };
+
+// Immutable, and safe to share between threads. A `const float*` is a row of `row_size()` floats.
+class ModelSpace {
+ public:
+  virtual ~ModelSpace() = default;
+
+  virtual Measure measure() const { return Measure::kJeffrey; }
+
+  // The floats at the start of a row that are stored and sent.
+  virtual std::size_t parameter_count() const = 0;
+  virtual std::size_t row_size() const = 0;
+
+  // Fills the rest of `row` from its parameters, which are finite. Fails if they are not a model.
+  virtual absl::Status Derive(float* row) const = 0;
+
+  // Finite, never negative, symmetric to the bit, and 0 between equal rows.
+  virtual double Divergence(const float* a, const float* b) const = 0;
+
+  // Optional: for each of `rows`, a number that is quick to find and never above its divergence
+  // from `query`. The closer it is, the fewer divergences a search needs.
+  virtual void LowerBounds(const float* query, std::span<const float* const> rows,
+                           float* out) const;
+
+  // Checks parameters from anywhere, and makes a row of them.
+  absl::StatusOr<Signature> FromParameters(std::span<const float> parameters) const;
+
+  std::span<const float> ParametersOf(const float* row) const { return {row, parameter_count()}; }
+};
+
+}  // namespace weft
