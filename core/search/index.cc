@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -118,6 +119,14 @@ std::vector<IndexEntry> IndexSnapshot::Entries(const Filter& filter) const {
   }
   std::ranges::sort(entries, {}, [](const IndexEntry& entry) -> auto& { return entry.item->id; });
   return entries;
+}
+
+std::map<std::string, std::size_t> IndexSnapshot::CountLabels() const {
+  std::map<std::string, std::size_t> counts;
+  for (std::size_t block = 0; block < blocks_->size(); ++block) {
+    ForEachIn(block, {}, [&](const IndexEntry& entry) { ++counts[entry.item->label]; });
+  }
+  return counts;
 }
 
 Index::Index(const ModelSpace& space) {

@@ -3,9 +3,10 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -48,6 +49,9 @@ class IndexSnapshot {
   // The accepted items, in order of id.
   std::vector<IndexEntry> Entries(const Filter& filter = {}) const;
 
+  // The number of items with each label, the empty one included.
+  std::map<std::string, std::size_t> CountLabels() const;
+
  private:
   friend class Index;
   using Blocks = std::vector<std::shared_ptr<IndexBlock>>;
@@ -74,7 +78,7 @@ class Index {
   explicit Index(const ModelSpace& space);
 
   // Adds, replaces or removes items by id, all at once as readers see it. The revision rises by
-  // `revisions`, at least 1.
+  // `revisions`, which must not be 0 if a snapshot exists and an item is replaced or removed.
   void Apply(std::vector<Change> changes, std::uint64_t revisions);
 
   IndexSnapshot Snapshot() const;

@@ -1,0 +1,35 @@
+// Finding, reading and writing the user's files.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "weft/v1/types.pb.h"
+
+namespace weft::cli {
+
+struct FoundFile {
+  std::filesystem::path path;
+  std::string id;        // Its path under the folder given, or its name if it was given itself.
+  std::string label;     // The first folder of that path.
+  absl::Status problem;  // Why it cannot be read, if that is already known.
+};
+
+// The files named in `paths`, and the images under the folders named there, each folder in order of
+// name. Says how many hidden and non-image files it skipped. Fails if it finds nothing.
+absl::StatusOr<std::vector<FoundFile>> FindImages(const std::vector<std::string>& paths);
+
+// A path as UTF-8, with any byte that does not belong written as %XX.
+std::string PathText(const std::filesystem::path& path);
+
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
+absl::StatusOr<v1::Image> ReadImage(const std::filesystem::path& path);
+absl::StatusOr<v1::Image> ReadImage(const FoundFile& file);
+
+// Makes the folders that lead to it.
+absl::Status WriteFile(const std::filesystem::path& path, std::string_view bytes);
+
+}  // namespace weft::cli

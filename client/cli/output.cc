@@ -1,0 +1,81 @@
+#include "client/cli/output.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <stdexcept>
+
+#include <fmt/core.h>
+#include <google/protobuf/util/json_util.h>
+#include <utf8cpp/utf8.h>
+#include <nlohmann/json.hpp>
+
+namespace weft::cli {
+namespace {
+
+std::size_t Width(const std::string& cell) { return utf8::distance(cell.begin(), cell.end()); }
+
+}  // namespace
+
+void Say(std::string_view message) {
+  std::fflush(stdout);
+  fmt::print(stderr, "{}\n", Printable(message));
+}
+
+void PrintJson(const Json& line) {
+  fmt::print("{}\n", line.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+Json ToJson(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.always_print_primitive_fields = true;
+  options.preserve_proto_field_names = true;
+  std::string text;
+  const auto status = google::protobuf::util::MessageToJsonString(message, &text, options);
+  if (!status.ok()) throw std::runtime_error(status.ToString());
+  return Json::parse(text);
+}
+
+std::string Printable(std::string_view text) {
+  std::string shown;
+  for (const char32_t point : utf8::utf8to32(utf8::replace_invalid(text))) {
+    if (point < 0x20 || (point >= 0x7F && point < 0xA0)) {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned>(point));
+    } else {
+      utf8::append(point, shown);
+    }
+  }
+  return shown;
+}
+
+std::string Counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string Pairs(const google::protobuf::Map<std::string, std::string>& map) {
+  std::string text;
+  for (const auto& [key, value] : Sorted(map))
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", key, value);
+  return text;
+}
+
+void Table::Add(std::vector<std::string> row) {
+  for (std::string& cell : row) cell = Printable(cell);
+  rows_.push_back(std::move(row));
+}
+
+void Table::Print() const {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows_) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], Width(row[i]));
+  }
+  for (const auto& row : rows_) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line.append(row[i]).append(widths[i] + 2 - Width(row[i]), ' ');
+    line.erase(line.find_last_not_of(' ') + 1);
+    fmt::print("{}\n", line);
+  }
+}
+
+}  // namespace weft::cli

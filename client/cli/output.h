@@ -1,0 +1,51 @@
+// Results go to standard output, and everything else to standard error.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <google/protobuf/map.h>
+#include <google/protobuf/message.h>
+#include <nlohmann/json_fwd.hpp>
+
+namespace weft::cli {
+
+using Json = nlohmann::ordered_json;
+
+// A line for the user, on standard error.
+void Say(std::string_view message);
+
+void PrintJson(const Json& line);
+// With the field names of the .proto file, and with fields that are zero or false.
+Json ToJson(const google::protobuf::Message& message);
+
+// `text` with control characters spelled out, so that stored text cannot drive a terminal.
+std::string Printable(std::string_view text);
+
+// "1 item" or "2 items".
+std::string Counted(std::size_t count, std::string_view noun);
+
+template <typename Value>
+std::map<std::string, Value> Sorted(const google::protobuf::Map<std::string, Value>& map) {
+  return {map.begin(), map.end()};
+}
+
+// "a=1 b=2", in order of key.
+std::string Pairs(const google::protobuf::Map<std::string, std::string>& map);
+
+// Aligned columns. The header is the first row.
+class Table {
+ public:
+  Table() = default;
+  explicit Table(std::vector<std::string> header) { Add(std::move(header)); }
+
+  void Add(std::vector<std::string> row);
+  void Print() const;
+
+ private:
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace weft::cli

@@ -1,0 +1,127 @@
+#include <nlohmann/json.hpp>
+
+#include "client/cli/arguments.h"
+#include "client/cli/files.h"
+#include "client/cli/output.h"
+#include "client/cli/queries.h"
+
+namespace weft::cli {
+namespace {
+
+Json JsonOf(const std::string& query, const v1::SearchResponse& response) {
+  Json hits = Json::array();
+  for (const v1::Hit& hit : response.hits()) {
+    Json& line = hits.emplace_back();
+    line["id"] = hit.id();
+    line["label"] = hit.label();
+    line["divergence"] = hit.divergence();
+    if (!hit.metadata().empty()) line["metadata"] = Sorted(hit.metadata());
+  }
+  return {{"query", query}, {"hits", std::move(hits)}, {"exact", response.exact()}};
+}
+
+void PrintTable(const std::string& query, const v1::SearchResponse& response) {
+  Table table({"RANK", "DIVERGENCE", "LABEL", "ID"});
+  int rank = 0;
+  for (const v1::Hit& hit : response.hits()) {
+    table.Add({fmt::format("{:4}", ++rank), fmt::format("{:10.4f}", hit.divergence()), hit.label(),
+               hit.id()});
+  }
+  fmt::print("{}\n", Printable(query));
+  table.Print();
+}
+
+class Search : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Required("NAME", common_.mutable_collection(), "The collection");
+    queries_.Declare(flags);
+    flags.Optional("-k", &k_, "The most hits a query");
+    flags.Optional("--max-divergence", &max_divergence_,
+                   "Leave out hits that are farther than this");
+    filter_.Declare(flags);
+  }
+
+  absl::Status Run(const Context& context) override {
+    common_.set_k(k_);
+    if (max_divergence_) common_.set_max_divergence(*max_divergence_);
+    WEFT_RETURN_IF_ERROR(filter_.Fill(*common_.mutable_filter()));
+    std::size_t printed = 0, hits = 0;
+    const auto ask = [&](const std::string& name,
+                         v1::Query query) -> absl::StatusOr<Queries::Print> {
+      v1::SearchRequest request = common_;
+      *request.mutable_query() = std::move(query);
+      WEFT_ASSIGN_OR_RETURN(auto response, context.client.Search(request));
+      return [&, name, response = std::move(response)] {
+        hits += response.hits_size();
+        if (!context.json && printed++ > 0) fmt::print("\n");
+        context.json ? PrintJson(JsonOf(name, response)) : PrintTable(name, response);
+      };
+    };
+    WEFT_RETURN_IF_ERROR(queries_.Run(context, {{"hits", Json::array()}, {"exact", false}}, ask));
+    if (hits == 0) filter_.ExplainNoMatch();
+    return absl::OkStatus();
+  }
+
+ private:
+  v1::SearchRequest common_;
+  Queries queries_;
+  FilterFlags filter_;
+  std::uint32_t k_ = 10;
+  std::optional<double> max_divergence_;
+};
+
+class Compare : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Required("A", &a_, "An image");
+    flags.Required("B", &b_, "Another image");
+    recipe_.Declare(flags);
+  }
+
+  absl::Status Run(const Context& context) override {
+    v1::CompareRequest request;
+    WEFT_RETURN_IF_ERROR(recipe_.Fill(*request.mutable_recipe()));
+    WEFT_ASSIGN_OR_RETURN(*request.mutable_a()->mutable_image(), ReadImage(a_));
+    WEFT_ASSIGN_OR_RETURN(*request.mutable_b()->mutable_image(), ReadImage(b_));
+    WEFT_ASSIGN_OR_RETURN(const auto response, context.client.Compare(request));
+    context.json ? PrintJson({{"divergence", response.divergence()}})
+                 : fmt::print("{:.6g}\n", response.divergence());
+    return absl::OkStatus();
+  }
+
+ private:
+  std::string a_, b_;
+  RecipeFlags recipe_;
+};
+
+class Extract : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Required("IMAGE", &path_, "The image");
+    recipe_.Declare(flags);
+  }
+
+  absl::Status Run(const Context& context) override {
+    v1::ExtractRequest request;
+    WEFT_RETURN_IF_ERROR(recipe_.Fill(*request.mutable_recipe()));
+    WEFT_ASSIGN_OR_RETURN(*request.mutable_image(), ReadImage(path_));
+    WEFT_ASSIGN_OR_RETURN(const auto response, context.client.Extract(request));
+    PrintJson(ToJson(response.signature()));
+    return absl::OkStatus();
+  }
+
+ private:
+  std::string path_;
+  RecipeFlags recipe_;
+};
+
+}  // namespace
+
+std::vector<CommandEntry> SearchCommands() {
+  return {{"search", "Find the stored items whose texture is nearest", std::make_shared<Search>()},
+          {"compare", "Print the divergence between two images", std::make_shared<Compare>()},
+          {"extract", "Print an image's signature as JSON", std::make_shared<Extract>()}};
+}
+
+}  // namespace weft::cli

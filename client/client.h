@@ -1,0 +1,78 @@
+// The C++ client of a Weft server.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/limits.h"
+#include "base/status.h"
+#include "weft/v1/collections.pb.h"
+#include "weft/v1/items.pb.h"
+#include "weft/v1/search.pb.h"
+
+namespace weft {
+
+struct ClientOptions {
+  std::string address = kDefaultAddress;
+  // For one call, or for the next answer on a stream.
+  std::chrono::milliseconds timeout = std::chrono::minutes(5);
+  // How long to keep trying, with back-off, while the server is unreachable or overloaded.
+  std::chrono::milliseconds retry_for = std::chrono::seconds(5);
+  // The most items, and roughly the most bytes, that an ingest leaves unacknowledged.
+  std::size_t window_items = 256;
+  std::size_t window_bytes = std::size_t{128} << 20;
+};
+
+// A bulk ingest. Items are loaded as the window has room, so a job may be far larger than memory.
+struct IngestJob {
+  std::string collection;
+  std::size_t count = 0;
+  // Loads item `index`, on another thread, and again after a lost connection. A failure fails that
+  // item alone.
+  std::function<absl::StatusOr<v1::NewItem>(std::size_t index)> load;
+  // Called once an item, on the calling thread. `response.index()` is the item's index in the job.
+  std::function<void(const v1::IngestResponse& response)> done;
+};
+
+class Connection;
+
+// Thread-safe, and cheap to copy. proto/weft/v1 has each call's contract.
+class Client {
+ public:
+  // Connects when it is first used.
+  explicit Client(ClientOptions options = {});
+
+  // Succeeds if the server can answer searches.
+  absl::Status CheckHealth() const;
+
+  absl::StatusOr<v1::CreateCollectionResponse> CreateCollection(
+      const v1::CreateCollectionRequest& request) const;
+  absl::StatusOr<v1::DescribeCollectionResponse> DescribeCollection(
+      const v1::DescribeCollectionRequest& request) const;
+  absl::StatusOr<v1::ListCollectionsResponse> ListCollections(
+      const v1::ListCollectionsRequest& request) const;
+  absl::StatusOr<v1::DropCollectionResponse> DropCollection(
+      const v1::DropCollectionRequest& request) const;
+
+  // Fails only if the job as a whole does. Resumes by itself after a lost connection.
+  absl::Status Ingest(const IngestJob& job) const;
+  absl::StatusOr<v1::IngestOneResponse> IngestOne(const v1::IngestOneRequest& request) const;
+  absl::StatusOr<v1::GetItemResponse> GetItem(const v1::GetItemRequest& request) const;
+  absl::StatusOr<v1::ListItemsResponse> ListItems(const v1::ListItemsRequest& request) const;
+  // Visits the items of every page from `request` on.
+  absl::Status ForEachItem(v1::ListItemsRequest request,
+                           const std::function<void(const v1::Item&)>& visit) const;
+  absl::StatusOr<v1::UpdateItemResponse> UpdateItem(const v1::UpdateItemRequest& request) const;
+  absl::StatusOr<v1::DeleteItemResponse> DeleteItem(const v1::DeleteItemRequest& request) const;
+
+  absl::StatusOr<v1::SearchResponse> Search(const v1::SearchRequest& request) const;
+  absl::StatusOr<v1::ExtractResponse> Extract(const v1::ExtractRequest& request) const;
+  absl::StatusOr<v1::CompareResponse> Compare(const v1::CompareRequest& request) const;
+
+ private:
+  std::shared_ptr<const Connection> connection_;
+};
+
+}  // namespace weft

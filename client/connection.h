@@ -1,0 +1,45 @@
+// The channel behind a Client, with its deadlines and retries. Not part of the library's interface.
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "client/client.h"
+#include "weft/v1/service.grpc.pb.h"
+
+namespace weft {
+
+class Connection {
+ public:
+  explicit Connection(ClientOptions options);
+
+  const ClientOptions& options() const { return options_; }
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+  v1::WeftService::Stub& stub() const { return *stub_; }
+
+  // Runs `attempt`, which makes one call, with a deadline and as often as Backoff allows.
+  absl::Status Retry(const std::function<grpc::Status(grpc::ClientContext&)>& attempt) const;
+
+  // Says in plain words what went wrong with the connection itself.
+  absl::Status Explain(const grpc::Status& status) const;
+
+ private:
+  ClientOptions options_;
+  std::shared_ptr<grpc::Channel> channel_;
+  std::unique_ptr<v1::WeftService::Stub> stub_;
+};
+
+// Paces the retries of one operation.
+class Backoff {
+ public:
+  explicit Backoff(std::chrono::milliseconds budget) : budget_(budget) {}
+
+  // If `status` is worth another try and there is time left, waits and returns true.
+  bool ShouldRetry(const absl::Status& status);
+
+ private:
+  std::chrono::milliseconds budget_;
+  std::chrono::milliseconds pause_{20};
+};
+
+}  // namespace weft

@@ -1,0 +1,18 @@
+// Image files to rasters, and back.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/status.h"
+#include "core/image/raster.h"
+
+namespace weft {
+
+// Fails, naming the cause, on anything but a whole image in a supported format.
+absl::StatusOr<Raster> DecodeImage(std::string_view bytes);
+
+// A JPEG of at most 128 x 128.
+std::string Thumbnail(const Raster& raster);
+
+}  // namespace weft

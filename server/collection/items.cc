@@ -1,0 +1,48 @@
+#include "server/collection/items.h"
+
+#include <utility>
+
+#include "server/collection/validate.h"
+
+namespace weft {
+namespace {
+
+absl::StatusOr<ItemRecord> Change(ItemStore& items, std::string_view id, ItemWrite::Kind kind,
+                                  const std::function<void(Item&)>& edit) {
+  return RetryOnConflict([&]() -> absl::StatusOr<ItemRecord> {
+    WEFT_ASSIGN_OR_RETURN(ItemRecord record, GetItem(items, id));
+    edit(record.item);
+    WEFT_RETURN_IF_ERROR(ValidateItem(record.item));
+    WEFT_RETURN_IF_ERROR(items.Write({{.kind = kind, .record = record}}).front());
+    return record;
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<ItemRecord> GetItem(const ItemStore& items, std::string_view id) {
+  WEFT_ASSIGN_OR_RETURN(std::optional<ItemRecord> record, items.Get(id));
+  if (!record) return NotFound("collection '{}' has no item '{:.200}'", items.info().name, id);
+  return *std::move(record);
+}
+
+absl::StatusOr<std::string> GetOriginal(const ItemStore& items, std::string_view id) {
+  WEFT_ASSIGN_OR_RETURN(std::string original, items.GetAttachment(id, Attachment::kOriginal));
+  if (!original.empty()) return original;
+  WEFT_RETURN_IF_ERROR(GetItem(items, id).status());
+  return FailedPrecondition(
+      "the original of '{}' was not kept; only a collection created with --keep-originals keeps "
+      "its files",
+      id);
+}
+
+absl::StatusOr<ItemRecord> UpdateItem(ItemStore& items, std::string_view id,
+                                      const std::function<void(Item&)>& edit) {
+  return Change(items, id, ItemWrite::Kind::kPutKeepingAttachments, edit);
+}
+
+absl::Status DeleteItem(ItemStore& items, std::string_view id) {
+  return Change(items, id, ItemWrite::Kind::kRemove, [](Item&) {}).status();
+}
+
+}  // namespace weft

@@ -1,0 +1,54 @@
+#include "server/rpc/collections.h"
+
+#include "server/collection/validate.h"
+#include "server/rpc/convert.h"
+
+namespace weft::rpc {
+namespace {
+
+absl::Status Describe(const ItemStore& items, v1::Collection& out) {
+  const CollectionInfo info = items.info();
+  WEFT_ASSIGN_OR_RETURN(const std::size_t count, items.Count());
+  out.set_name(info.name);
+  *out.mutable_recipe() = ToProto(info.recipe);
+  out.set_keep_originals(info.keep_originals);
+  out.set_measure(ToProto(items.family().space().measure()));
+  out.set_item_count(count);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Handle(const Call& call, const v1::CreateCollectionRequest& request,
+                    v1::CreateCollectionResponse& response) {
+  WEFT_RETURN_IF_ERROR(ValidateCollectionName(request.name()));
+  WEFT_ASSIGN_OR_RETURN(const auto family, SignatureFamily::Create(FromProto(request.recipe())));
+  WEFT_ASSIGN_OR_RETURN(const auto items,
+                        call.store.Create({.name = request.name(),
+                                           .recipe = family.recipe(),
+                                           .keep_originals = request.keep_originals()}));
+  return Describe(*items, *response.mutable_collection());
+}
+
+absl::Status Handle(const Call& call, const v1::DescribeCollectionRequest& request,
+                    v1::DescribeCollectionResponse& response) {
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.name()));
+  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
+  for (const auto& [label, count] : snapshot.CountLabels())
+    (*response.mutable_labels())[label] = count;
+  return Describe(*items, *response.mutable_collection());
+}
+
+absl::Status Handle(const Call& call, const v1::ListCollectionsRequest& /*request*/,
+                    v1::ListCollectionsResponse& response) {
+  WEFT_ASSIGN_OR_RETURN(const auto all, call.store.List());
+  for (const auto& items : all) WEFT_RETURN_IF_ERROR(Describe(*items, *response.add_collections()));
+  return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::DropCollectionRequest& request,
+                    v1::DropCollectionResponse& /*response*/) {
+  return call.store.Drop(request.name());
+}
+
+}  // namespace weft::rpc

@@ -1,0 +1,120 @@
+#include "server/rpc/convert.h"
+
+#include <utility>
+
+#include "server/collection/items.h"
+
+namespace weft::rpc {
+namespace {
+
+constexpr int kMaxConditions = 256, kMaxConditionValues = 10000;
+
+absl::StatusOr<Condition> ConditionFrom(const v1::Condition& condition) {
+  const std::string& key = condition.key();
+  if (key.empty()) return InvalidArgument("a filter condition has no key");
+  if (condition.has_equals())
+    return Condition{.key = key, .allowed = std::vector{condition.equals()}};
+  if (condition.has_one_of()) {
+    const auto& values = condition.one_of().values();
+    if (values.size() > kMaxConditionValues) {
+      return InvalidArgument("a filter condition has {} values, and the limit is {}", values.size(),
+                             kMaxConditionValues);
+    }
+    return Condition{.key = key, .allowed = std::vector(values.begin(), values.end())};
+  }
+  if (!condition.has_range())
+    return InvalidArgument("the filter condition on '{}' has no test", key);
+  NumericRange range;
+  if (condition.range().has_min()) range.min = condition.range().min();
+  if (condition.range().has_max()) range.max = condition.range().max();
+  if (!(range.min <= range.max)) {
+    return InvalidArgument("the range of '{}' is empty: it runs from {} to {}", key, range.min,
+                           range.max);
+  }
+  return Condition{.key = key, .allowed = range};
+}
+
+}  // namespace
+
+Recipe FromProto(const v1::Recipe& recipe) {
+  return {.preset = recipe.preset(),
+          .parameters = {recipe.parameters().begin(), recipe.parameters().end()},
+          .version = recipe.version()};
+}
+
+absl::StatusOr<Filter> FromProto(const v1::Filter& filter) {
+  if (filter.conditions_size() > kMaxConditions) {
+    return InvalidArgument("the filter has {} conditions, and the limit is {}",
+                           filter.conditions_size(), kMaxConditions);
+  }
+  Filter result;
+  for (const v1::Condition& condition : filter.conditions()) {
+    WEFT_ASSIGN_OR_RETURN(result.all_of.emplace_back(), ConditionFrom(condition));
+  }
+  return result;
+}
+
+ImageInput FromProto(v1::Image image) {
+  return {.bytes = std::move(*image.mutable_data()), .name = image.name()};
+}
+
+absl::StatusOr<Signature> FromProto(const v1::Signature& signature, const SignatureFamily& family) {
+  WEFT_RETURN_IF_ERROR(CheckSameRecipe(FromProto(signature.recipe()), family.recipe()));
+  return family.space().FromParameters(
+      {signature.values().data(), static_cast<std::size_t>(signature.values_size())});
+}
+
+absl::StatusOr<Signature> FromProto(const v1::Query& query, const ItemStore& items) {
+  if (query.has_image()) return SignatureOf(FromProto(query.image()), items.family());
+  if (query.has_signature()) return FromProto(query.signature(), items.family());
+  if (!query.has_id()) return InvalidArgument("the query needs an image, an id or a signature");
+  WEFT_ASSIGN_OR_RETURN(const ItemRecord record, GetItem(items, query.id()));
+  return items.family().space().FromParameters(record.parameters);
+}
+
+v1::Recipe ToProto(const Recipe& recipe) {
+  v1::Recipe out;
+  out.set_preset(recipe.preset);
+  out.mutable_parameters()->insert(recipe.parameters.begin(), recipe.parameters.end());
+  out.set_version(recipe.version);
+  return out;
+}
+
+v1::Measure ToProto(Measure measure) {
+  return measure == Measure::kJeffrey ? v1::MEASURE_JEFFREY : v1::MEASURE_GEODESIC;
+}
+
+v1::Item ToProto(const ItemRecord& record) {
+  v1::Item out;
+  out.set_id(record.item.id);
+  out.set_label(record.item.label);
+  out.mutable_metadata()->insert(record.item.metadata.begin(), record.item.metadata.end());
+  out.set_width(record.width);
+  out.set_height(record.height);
+  return out;
+}
+
+v1::Hit ToProto(const Item& item, double divergence) {
+  v1::Hit out;
+  out.set_id(item.id);
+  out.set_label(item.label);
+  out.set_divergence(divergence);
+  out.mutable_metadata()->insert(item.metadata.begin(), item.metadata.end());
+  return out;
+}
+
+v1::Error ToProto(const absl::Status& status) {
+  v1::Error out;
+  out.set_code(static_cast<int>(status.code()));
+  out.set_message(std::string(status.message()));
+  return out;
+}
+
+v1::Signature ToProto(const float* row, const SignatureFamily& family) {
+  v1::Signature out;
+  *out.mutable_recipe() = ToProto(family.recipe());
+  out.mutable_values()->Add(row, row + family.space().parameter_count());
+  return out;
+}
+
+}  // namespace weft::rpc

@@ -1,0 +1,26 @@
+// Between the API's messages and the server's own types.
+#pragma once
+
+#include "server/collection/image_input.h"
+#include "server/store/store.h"
+#include "weft/v1/types.pb.h"
+
+namespace weft::rpc {
+
+Recipe FromProto(const v1::Recipe& recipe);
+absl::StatusOr<Filter> FromProto(const v1::Filter& filter);
+ImageInput FromProto(v1::Image image);
+// Refuses a signature that `family` did not make.
+absl::StatusOr<Signature> FromProto(const v1::Signature& signature, const SignatureFamily& family);
+// The signature that a query stands for in a collection.
+absl::StatusOr<Signature> FromProto(const v1::Query& query, const ItemStore& items);
+
+v1::Recipe ToProto(const Recipe& recipe);
+v1::Measure ToProto(Measure measure);
+v1::Item ToProto(const ItemRecord& record);
+v1::Hit ToProto(const Item& item, double divergence);
+v1::Error ToProto(const absl::Status& status);
+// `row` need hold no more than the parameters.
+v1::Signature ToProto(const float* row, const SignatureFamily& family);
+
+}  // namespace weft::rpc

@@ -1,0 +1,145 @@
+#include "server/rpc/items.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <absl/strings/escaping.h>
+
+#include "server/collection/ingest_pipeline.h"
+#include "server/collection/items.h"
+#include "server/rpc/convert.h"
+
+namespace weft::rpc {
+namespace {
+
+constexpr std::uint32_t kDefaultPageSize = 1000, kMaxPageSize = 10000;
+// Keeps a page under the 4 MB that gRPC clients accept by default.
+constexpr std::size_t kMaxPageBytes = 3 << 20;
+
+IngestInput InputFrom(v1::NewItem item) {
+  if (item.image().name().empty()) item.mutable_image()->set_name(item.id());
+  return {.item = {.id = item.id(),
+                   .label = item.label(),
+                   .metadata = {item.metadata().begin(), item.metadata().end()}},
+          .image = FromProto(std::move(*item.mutable_image())),
+          .replace = item.replace()};
+}
+
+v1::IngestStatus StatusOf(IngestOutcome outcome) {
+  if (outcome == IngestOutcome::kStored) return v1::INGEST_STATUS_STORED;
+  return outcome == IngestOutcome::kUpdated ? v1::INGEST_STATUS_UPDATED
+                                            : v1::INGEST_STATUS_UNCHANGED;
+}
+
+v1::IngestResponse ResponseTo(const IngestReceipt& receipt) {
+  v1::IngestResponse response;
+  response.set_index(receipt.index);
+  response.set_id(receipt.id);
+  response.set_status(receipt.outcome.ok() ? StatusOf(*receipt.outcome) : v1::INGEST_STATUS_FAILED);
+  if (!receipt.outcome.ok()) *response.mutable_error() = ToProto(receipt.outcome.status());
+  return response;
+}
+
+}  // namespace
+
+absl::Status Handle(const Call& call, const Reader<v1::IngestRequest>& read,
+                    const Writer<v1::IngestResponse>& write) {
+  v1::IngestRequest request;
+  if (!read(&request)) return absl::OkStatus();
+  const std::string collection = request.collection();
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(collection));
+  IngestPipeline pipeline(items, [&](std::span<const IngestReceipt> receipts) {
+    return std::ranges::all_of(
+        receipts, [&](const IngestReceipt& receipt) { return write(ResponseTo(receipt)); });
+  });
+  absl::flat_hash_map<std::string, std::string> source_of;
+  std::size_t index = 0;
+  do {
+    if (!request.collection().empty() && request.collection() != collection) {
+      return InvalidArgument("a stream serves one collection, and this one began with '{}'",
+                             collection);
+    }
+    const std::string& name = request.item().image().name();
+    const std::string source = name.empty() ? fmt::format("request {}", index) : name;
+    ++index;
+    auto input = std::make_shared<const IngestInput>(InputFrom(std::move(*request.mutable_item())));
+    Planner plan = [&store = *items, input] { return PlanIngest(store, *input); };
+    if (const auto [first, fresh] = source_of.try_emplace(input->item.id, source); !fresh) {
+      plan = [error = InvalidArgument("{} and {} have the same id '{}'", first->second, source,
+                                      input->item.id)] { return error; };
+    }
+    if (!pipeline.Submit(input->item.id, input->image.bytes.size(), std::move(plan))) break;
+  } while (read(&request));
+  return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::IngestOneRequest& request,
+                    v1::IngestOneResponse& response) {
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  const IngestInput input = InputFrom(request.item());
+  WEFT_ASSIGN_OR_RETURN(const IngestOutcome outcome,
+                        Ingest(*items, [&] { return PlanIngest(*items, input); }));
+  response.set_status(StatusOf(outcome));
+  return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::GetItemRequest& request,
+                    v1::GetItemResponse& response) {
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const ItemRecord record, GetItem(*items, request.id()));
+  *response.mutable_item() = ToProto(record);
+  if (request.with_signature())
+    *response.mutable_signature() = ToProto(record.parameters.data(), items->family());
+  if (request.with_thumbnail()) {
+    WEFT_ASSIGN_OR_RETURN(*response.mutable_thumbnail(),
+                          items->GetAttachment(request.id(), Attachment::kThumbnail));
+  }
+  if (request.with_original()) {
+    WEFT_ASSIGN_OR_RETURN(*response.mutable_original(), GetOriginal(*items, request.id()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::ListItemsRequest& request,
+                    v1::ListItemsResponse& response) {
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const Filter filter, FromProto(request.filter()));
+  std::string after;
+  if (!absl::WebSafeBase64Unescape(request.page_token(), &after)) {
+    return InvalidArgument("the page token is not one that ListItems returned");
+  }
+  const std::uint32_t size =
+      request.page_size() == 0 ? kDefaultPageSize : std::min(request.page_size(), kMaxPageSize);
+  WEFT_ASSIGN_OR_RETURN(const std::vector<ItemRecord> records,
+                        items->List(after, size + 1, filter));
+  std::size_t bytes = 0;
+  for (const ItemRecord& record : records) {
+    if (std::cmp_equal(response.items_size(), size) || bytes > kMaxPageBytes) {
+      response.set_next_page_token(absl::WebSafeBase64Escape(response.items().rbegin()->id()));
+      break;
+    }
+    bytes += (*response.add_items() = ToProto(record)).ByteSizeLong();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::UpdateItemRequest& request,
+                    v1::UpdateItemResponse& response) {
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  const auto edit = [&](Item& item) {
+    if (request.has_label()) item.label = request.label();
+    for (const std::string& key : request.remove_metadata()) item.metadata.erase(key);
+    for (const auto& [key, value] : request.set_metadata()) item.metadata[key] = value;
+  };
+  WEFT_ASSIGN_OR_RETURN(const ItemRecord record, UpdateItem(*items, request.id(), edit));
+  *response.mutable_item() = ToProto(record);
+  return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::DeleteItemRequest& request,
+                    v1::DeleteItemResponse& /*response*/) {
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  return DeleteItem(*items, request.id());
+}
+
+}  // namespace weft::rpc

@@ -1,0 +1,23 @@
+// Records to bytes and back.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "server/store/store.h"
+
+namespace weft {
+
+struct CollectionRecord {
+  CollectionInfo info;
+  std::uint64_t generation = 0;
+};
+
+// The name or id is the record's key, so it is not in the bytes.
+std::string Encode(const CollectionRecord& record);
+std::string Encode(const ItemRecord& record);
+absl::StatusOr<CollectionRecord> DecodeCollection(std::string_view name, std::string_view bytes);
+absl::StatusOr<ItemRecord> DecodeItem(std::string_view id, std::string_view bytes);
+
+}  // namespace weft

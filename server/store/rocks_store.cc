@@ -1,0 +1,91 @@
+#include "server/store/rocks_store.h"
+
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "server/store/rocks_items.h"
+
+namespace weft {
+namespace {
+
+constexpr std::string_view kGenerationsKey = "generations";
+
+class RocksStore : public Store {
+ public:
+  explicit RocksStore(std::shared_ptr<RocksDb> db) : db_(std::move(db)) {}
+
+  absl::Status LoadAll() {
+    const auto load = [this](std::string_view name,
+                             std::string_view bytes) -> absl::StatusOr<bool> {
+      WEFT_ASSIGN_OR_RETURN(CollectionRecord record, DecodeCollection(name, bytes));
+      WEFT_ASSIGN_OR_RETURN(collections_[std::string(name)],
+                            About(name, RocksItems::Load(db_, std::move(record))));
+      return true;
+    };
+    return db_->Scan(std::string(kCollectionPrefix), "", load);
+  }
+
+  absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info) override {
+    const std::scoped_lock changing(change_mutex_);
+    if (Find(info.name) != nullptr) {
+      return AlreadyExists("collection '{}' already exists; drop it or choose another name",
+                           info.name);
+    }
+    CollectionRecord record{.info = info};
+    WEFT_ASSIGN_OR_RETURN(record.generation, db_->GetCounter(kGenerationsKey));
+    WEFT_ASSIGN_OR_RETURN(std::shared_ptr<RocksItems> items, RocksItems::Load(db_, record));
+    rocksdb::WriteBatch batch;
+    batch.Put(std::string(kCollectionPrefix) + info.name, Encode(record));
+    RocksDb::AddToCounter(batch, kGenerationsKey, 1);
+    WEFT_RETURN_IF_ERROR(db_->Commit(batch));
+    const std::scoped_lock lock(map_mutex_);
+    return collections_[info.name] = std::move(items);
+  }
+
+  absl::StatusOr<std::shared_ptr<ItemStore>> Open(std::string_view name) const override {
+    if (auto items = Find(name)) return items;
+    return NoSuchCollection(name);
+  }
+
+  absl::StatusOr<std::vector<std::shared_ptr<ItemStore>>> List() const override {
+    const std::scoped_lock lock(map_mutex_);
+    std::vector<std::shared_ptr<ItemStore>> all;
+    all.reserve(collections_.size());
+    for (const auto& collection : collections_) all.push_back(collection.second);
+    return all;
+  }
+
+  absl::Status Drop(std::string_view name) override {
+    const std::scoped_lock changing(change_mutex_);
+    const std::shared_ptr<RocksItems> items = Find(name);
+    if (items == nullptr) return NoSuchCollection(name);
+    WEFT_RETURN_IF_ERROR(items->Drop());
+    const std::scoped_lock lock(map_mutex_);
+    collections_.erase(std::string(name));
+    return absl::OkStatus();
+  }
+
+ private:
+  std::shared_ptr<RocksItems> Find(std::string_view name) const {
+    const std::scoped_lock lock(map_mutex_);
+    const auto found = collections_.find(name);
+    return found == collections_.end() ? nullptr : found->second;
+  }
+
+  std::shared_ptr<RocksDb> db_;
+  std::mutex change_mutex_;  // Held over a sync, so lookups must not need it.
+  mutable std::mutex map_mutex_;
+  std::map<std::string, std::shared_ptr<RocksItems>, std::less<>> collections_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const std::filesystem::path& folder) {
+  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<RocksDb> db, About(folder.string(), RocksDb::Open(folder)));
+  auto store = std::make_unique<RocksStore>(std::move(db));
+  WEFT_RETURN_IF_ERROR(About(folder.string(), store->LoadAll()));
+  return store;
+}
+
+}  // namespace weft

@@ -1,0 +1,122 @@
+// Where collections live. tests/server/store_contract_test.cc holds every store to this contract.
+//
+// Callers rely only on a conditional put, atomicity for one item, filters as data, and a revision.
+// Every method is thread-safe. A write that succeeds is durable, and visible to every later call.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "core/search/index.h"
+#include "core/signature/family.h"
+
+namespace weft {
+
+struct CollectionInfo {
+  std::string name;
+  Recipe recipe;  // Resolved.
+  bool keep_originals = false;
+};
+
+// Differs between any two states of an item. The store assigns it.
+using ItemVersion = std::uint64_t;
+inline constexpr ItemVersion kAbsent = 0;
+
+struct ItemRecord {
+  Item item;
+  std::string content_hash;
+  int width = 0;
+  int height = 0;
+  std::vector<float> parameters;  // Of its signature.
+  ItemVersion version = kAbsent;
+};
+
+enum class Attachment : std::uint8_t { kThumbnail, kOriginal };
+
+struct ItemWrite {
+  enum class Kind : std::uint8_t { kPut, kPutKeepingAttachments, kRemove };
+
+  Kind kind = Kind::kPut;
+  // The write is ABORTED unless the stored item still has `record.version`.
+  ItemRecord record;
+  std::string thumbnail;
+  std::string original;  // Empty if it is not kept.
+};
+
+struct Hit {
+  Item item;
+  double divergence = 0;
+};
+
+struct SearchResult {
+  std::vector<Hit> hits;
+  bool exact = true;
+};
+
+// Finds a collection's items by their signatures.
+class CandidateSource {
+ public:
+  virtual ~CandidateSource() = default;
+
+  // In order of divergence, then of id.
+  virtual absl::StatusOr<SearchResult> Nearest(const Signature& query,
+                                               const SearchOptions& options) const = 0;
+
+  // Every item in memory, for training and evaluation. Valid while this source lives. Its revision
+  // rises with each write, and is kept over a restart.
+  virtual absl::StatusOr<IndexSnapshot> Snapshot() const = 0;
+};
+
+// One generation of a collection. Once that is dropped, writes fail with NOT_FOUND, even if the
+// name has been used again.
+class ItemStore {
+ public:
+  virtual ~ItemStore() = default;
+
+  virtual CollectionInfo info() const = 0;
+  virtual const SignatureFamily& family() const = 0;
+  virtual const CandidateSource& candidates() const = 0;
+  virtual absl::StatusOr<std::size_t> Count() const = 0;
+
+  virtual absl::StatusOr<std::optional<ItemRecord>> Get(std::string_view id) const = 0;
+  // Empty if there is none.
+  virtual absl::StatusOr<std::string> GetAttachment(std::string_view id,
+                                                    Attachment which) const = 0;
+
+  // Up to `limit` accepted items whose ids sort after `after`, in byte order.
+  virtual absl::StatusOr<std::vector<ItemRecord>> List(std::string_view after, std::size_t limit,
+                                                       const Filter& filter) const = 0;
+
+  // One status a write. Each write is atomic, and they share one sync. Of several writes to one id,
+  // at most the first succeeds.
+  virtual std::vector<absl::Status> Write(std::vector<ItemWrite> writes) = 0;
+
+  // Data that can be rebuilt from the items, such as a trained classifier. Empty if there is none.
+  virtual absl::StatusOr<std::string> GetDerived(std::string_view name) const = 0;
+  virtual absl::Status PutDerived(std::string_view name, std::string_view data) = 0;
+};
+
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // ALREADY_EXISTS if the name is taken.
+  virtual absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info) = 0;
+  // NOT_FOUND if there is no such collection, as with Drop.
+  virtual absl::StatusOr<std::shared_ptr<ItemStore>> Open(std::string_view name) const = 0;
+  // In order of name.
+  virtual absl::StatusOr<std::vector<std::shared_ptr<ItemStore>>> List() const = 0;
+  // Atomic.
+  virtual absl::Status Drop(std::string_view name) = 0;
+};
+
+inline absl::Status NoSuchCollection(std::string_view name) {
+  return NotFound("there is no collection '{}'; `weft collections` lists those that exist", name);
+}
+
+}  // namespace weft

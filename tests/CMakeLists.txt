@@ -1,0 +1,28 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# The code under test is optimised in its own libraries. This would only slow the build.
+add_compile_options(-O0)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
+add_library(weft_test_support ${sources})
+target_link_libraries(weft_test_support PUBLIC weft_core GTest::gmock nlohmann_json::nlohmann_json)
+target_compile_definitions(weft_test_support PRIVATE
+  WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WEFT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+add_custom_target(weft-tests)
+
+function(weft_add_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE weft_test_support GTest::gtest_main ${ARGN})
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+  add_dependencies(weft-tests ${folder}_tests)
+endfunction()
+
+weft_add_tests(core hwy::hwy GDAL::GDAL)
+weft_add_tests(server weft_server)
+weft_add_tests(client weft_cli)
+weft_add_tests(end_to_end weft_client GDAL::GDAL)
+add_dependencies(end_to_end_tests weftd weft)

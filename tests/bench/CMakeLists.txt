@@ -1,0 +1,5 @@
+find_package(benchmark REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(weft-bench ${sources})
+target_link_libraries(weft-bench PRIVATE weft_core benchmark::benchmark_main)

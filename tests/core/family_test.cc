@@ -1,0 +1,157 @@
+// The properties that every signature family has.
+
+#include "core/signature/family.h"
+
+#include <cmath>
+#include <limits>
+
+#include <hwy/targets.h>
+#include <opencv2/imgproc.hpp>
+
+#include "core/image/patterns.h"
+#include "tests/support/fixtures.h"
+
+namespace weft::test {
+namespace {
+
+std::vector<Recipe> EveryRecipe() {
+  std::vector<Recipe> recipes;
+  for (const std::string_view preset : PresetNames())
+    recipes.push_back({.preset = std::string(preset)});
+  return recipes;
+}
+
+std::string NameOf(const testing::TestParamInfo<Recipe>& info) {
+  std::string name = info.param.preset;
+  for (const auto& [key, value] : info.param.parameters) name += fmt::format("_{}_{}", key, value);
+  std::ranges::replace_if(name, [](char c) { return std::isalnum(c) == 0; }, '_');
+  return name;
+}
+
+class EveryFamily : public testing::TestWithParam<Recipe> {
+ protected:
+  static cv::Mat Picture(std::string_view name, std::uint64_t seed = 0) {
+    return Pattern(name, 160, seed);
+  }
+  Signature Of(const cv::Mat& pixels, const cv::Mat& valid = {}) const {
+    return Must(family_.Extract({.pixels = pixels, .valid = valid}));
+  }
+  double Between(const Signature& a, const Signature& b) const {
+    return space().Divergence(a.data(), b.data());
+  }
+  const ModelSpace& space() const { return family_.space(); }
+
+  std::vector<Signature> Assorted() const {
+    std::vector<Signature> signatures;
+    for (const std::string_view name : PatternNames()) signatures.push_back(Of(Picture(name)));
+    cv::Mat1b stripes(160, 160);
+    stripes.forEach([](std::uint8_t& value, const int* at) { value = at[1] % 8 < 4 ? 0 : 255; });
+    for (const cv::Mat1b& odd :
+         {stripes, cv::Mat1b(160, 160, std::uint8_t{0}), cv::Mat1b(160, 160, 255)}) {
+      signatures.push_back(Of(odd));
+    }
+    return signatures;
+  }
+
+  SignatureFamily family_ = Must(SignatureFamily::Create(GetParam()));
+};
+
+TEST_P(EveryFamily, DivergenceIsFiniteSymmetricNeverNegativeZeroOnItselfAndAboveItsBound) {
+  const std::vector<Signature> signatures = Assorted();
+  for (const Signature& a : signatures) {
+    EXPECT_EQ(Between(a, a), 0);
+    for (const Signature& b : signatures) {
+      const double divergence = Between(a, b);
+      float bound = 0;
+      space().LowerBounds(a.data(), std::array{b.data()}, &bound);
+      EXPECT_TRUE(std::isfinite(divergence));
+      EXPECT_GE(divergence, 0);
+      EXPECT_EQ(divergence, Between(b, a));
+      EXPECT_LE(bound, divergence);
+    }
+  }
+}
+
+TEST_P(EveryFamily, RepeatsExactlyAndSurvivesARoundTripThroughItsRecipeAndParameters) {
+  const Signature signature = Of(Picture("wood"));
+  const SignatureFamily again = Must(SignatureFamily::Create(family_.recipe()));
+  EXPECT_EQ(again.recipe(), family_.recipe());
+  EXPECT_EQ(Must(again.Extract({.pixels = Picture("wood")})), signature);
+  EXPECT_EQ(Must(again.space().FromParameters(space().ParametersOf(signature.data()))), signature);
+}
+
+TEST_P(EveryFamily, PutsATextureAtAnotherAngleNearerThanAnotherTexture) {
+  const Signature stripes = Of(Picture("stripes", 1));
+  EXPECT_LT(Between(stripes, Of(Picture("stripes", 2))),
+            Between(stripes, Of(Picture("clouds", 1))));
+}
+
+TEST_P(EveryFamily, IgnoresEveryPixelOutsideTheMask) {
+  cv::Mat1b valid = cv::Mat1b::zeros(160, 160);
+  cv::circle(valid, {80, 80}, 75, 255, cv::FILLED);
+  cv::Mat picture;
+  Picture("bricks").convertTo(picture, CV_32F);
+  const Signature before = Of(picture, valid);
+  picture.setTo(cv::Scalar::all(std::numeric_limits<double>::quiet_NaN()), valid == 0);
+  EXPECT_EQ(Of(picture, valid), before);
+}
+
+TEST_P(EveryFamily, AgreesOnEveryVectorTarget) {
+  const Signature own = Of(Picture("marble")), other = Of(Picture("weave"));
+  const double apart = Between(own, other);
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    const Signature again = Of(Picture("marble"));
+    EXPECT_LT(Between(again, own), 1e-3 * apart) << hwy::TargetName(target);
+    EXPECT_NEAR(Between(again, other), apart, 1e-3 * apart) << hwy::TargetName(target);
+    float bound = 0;
+    space().LowerBounds(own.data(), std::array{other.data()}, &bound);
+    EXPECT_LE(bound, Between(own, other)) << hwy::TargetName(target);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST_P(EveryFamily, RefusesATinyImageAndParametersThatAreNoModel) {
+  EXPECT_THAT(family_.Extract({.pixels = Pattern("dots", 8)}),
+              IsInvalid("8 x 8 is too small for " + GetParam().preset));
+  EXPECT_THAT(family_.Extract({.pixels = Picture("dots"), .valid = cv::Mat1b::zeros(160, 160)}),
+              IsInvalid("no valid pixels"));
+  EXPECT_THAT(space().FromParameters(std::vector<float>(space().parameter_count() + 1)),
+              IsInvalid("values"));
+  EXPECT_THAT(space().FromParameters(std::vector<float>(space().parameter_count(), NAN)),
+              IsInvalid("not a number"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Signature, EveryFamily, testing::ValuesIn(EveryRecipe()), NameOf);
+
+TEST(SignatureFamily, NamesWhatIsWrongWithARecipe) {
+  EXPECT_THAT(SignatureFamily::Create({.preset = "sift"}),
+              IsInvalid("no preset 'sift'; the presets are multiscale"));
+  const auto with = [](const std::string& key, const std::string& value) {
+    return SignatureFamily::Create({.preset = "le-gaussian", .parameters = {{key, value}}});
+  };
+  EXPECT_THAT(with("sigma", "1"), IsInvalid("has no key 'sigma'; its keys are"));
+  EXPECT_THAT(with("sigma_g", "1,5"), IsInvalid("sigma_g=1,5 is not allowed"));
+  EXPECT_THAT(with("sigma_g", "nan"), IsInvalid("sigma_g=nan is not allowed"));
+  EXPECT_THAT(with("stride", "0"), IsInvalid("a whole number from 1"));
+  EXPECT_EQ(Must(with("sigma_g", "+1.60")).recipe(), Must(with("sigma_t", "5.1")).recipe());
+  EXPECT_THAT(SignatureFamily::Create({.version = 99}),
+              Fails(absl::StatusCode::kFailedPrecondition, "not version 99"));
+}
+
+TEST(SignatureFamily, AQuarterTurnChangesNothingAtAnySize) {
+  for (const char* preset : {"multiscale", "le-gaussian"}) {
+    const SignatureFamily family = Must(SignatureFamily::Create({.preset = preset}));
+    for (const cv::Size size : {cv::Size(64, 64), cv::Size(129, 130), cv::Size(203, 128)}) {
+      const cv::Mat picture = DrawPattern("wood", size, 3);
+      cv::Mat turned;
+      cv::rotate(picture, turned, cv::ROTATE_90_CLOCKWISE);
+      const Signature a = Must(family.Extract({.pixels = picture})),
+                      b = Must(family.Extract({.pixels = turned}));
+      EXPECT_LT(family.space().Divergence(a.data(), b.data()), 1e-5) << preset << size;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace weft::test

@@ -1,0 +1,93 @@
+#include "tests/support/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <sstream>
+#include <thread>
+
+namespace weft::test {
+
+std::vector<nlohmann::json> Outcome::Lines() const {
+  std::vector<nlohmann::json> lines;
+  std::istringstream stream(out);
+  for (std::string line; std::getline(stream, line);) lines.push_back(nlohmann::json::parse(line));
+  return lines;
+}
+
+Process::Process(const Arguments& arguments) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, logs_.Write("out", "").c_str(),
+                                   O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, logs_.Write("err", "").c_str(),
+                                   O_WRONLY, 0);
+  std::vector<char*> argv;
+  for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
+  argv.push_back(nullptr);
+  const int error = posix_spawnp(&pid_, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::runtime_error("cannot run " + arguments[0]);
+}
+
+Process::~Process() {
+  if (pid_ == 0) return;
+  kill(pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
+}
+
+Outcome Process::Wait() {
+  int status = 0;
+  waitpid(std::exchange(pid_, 0), &status, 0);
+  return {.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+          .out = OutSoFar(),
+          .err = ErrSoFar()};
+}
+
+Outcome Process::Stop(int signal) {
+  if (pid_ == 0) throw std::logic_error("the process has already ended");
+  kill(pid_, signal);
+  return Wait();
+}
+
+void WaitUntil(const std::function<bool()>& condition) {
+  for (int waited = 0; !condition(); ++waited) {
+    if (waited == 12000) throw std::runtime_error("waited a minute in vain");
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+void TestServer::Start() {
+  process_ = std::make_unique<Process>(
+      Arguments{ProgramPath("weftd"), "--data", data(), "--listen", address_, "--http", "off"});
+  WaitUntil([this] {
+    const std::string log = process_->ErrSoFar(), mark = "listening on ";
+    if (log.find("[error]") != std::string::npos) throw std::runtime_error(log);
+    const std::size_t at = log.find(mark);
+    if (at == std::string::npos || !log.ends_with('\n')) return false;
+    address_ = log.substr(at + mark.size(), log.find('\n', at) - at - mark.size());
+    return true;
+  });
+}
+
+Outcome TestServer::Stop(int signal) { return process_->Stop(signal); }
+
+Arguments TestServer::WeftCommand(const Arguments& arguments) const {
+  Arguments command{ProgramPath("weft"), "--server", address_};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+std::vector<nlohmann::json> TestServer::Json(Arguments arguments) const {
+  arguments.insert(arguments.begin(), "--json");
+  const Outcome outcome = Weft(arguments);
+  if (outcome.exit_code != 0) throw std::runtime_error("weft failed: " + outcome.err);
+  return outcome.Lines();
+}
+
+}  // namespace weft::test

@@ -1,0 +1,73 @@
+// Runs the real programs.
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/fixtures.h"
+
+namespace weft::test {
+
+using Arguments = std::vector<std::string>;
+
+struct Outcome {
+  int exit_code = 0;  // 128 + the signal, if one ended it.
+  std::string out, err;
+
+  std::vector<nlohmann::json> Lines() const;
+};
+
+// Killed, if it is still running, when this is destroyed.
+class Process {
+ public:
+  explicit Process(const Arguments& arguments);
+  ~Process();
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+
+  pid_t pid() const { return pid_; }
+  std::string OutSoFar() const { return ReadBytes(logs_ / "out"); }
+  std::string ErrSoFar() const { return ReadBytes(logs_ / "err"); }
+  Outcome Wait();
+  Outcome Stop(int signal);
+
+ private:
+  TempDir logs_;
+  pid_t pid_ = 0;
+};
+
+inline Outcome RunProgram(const Arguments& arguments) { return Process(arguments).Wait(); }
+
+// Polls for up to a minute, and throws if `condition` never holds.
+void WaitUntil(const std::function<bool()>& condition);
+
+// A weftd of its own, on loopback and with a temporary data folder.
+class TestServer {
+ public:
+  TestServer() { Start(); }
+
+  // After a Stop, on the same data and port.
+  void Start();
+  Outcome Stop(int signal);
+
+  const std::string& address() const { return address_; }
+  const Path& data() const { return data_.path(); }
+  pid_t pid() const { return process_->pid(); }
+
+  Arguments WeftCommand(const Arguments& arguments) const;
+  Outcome Weft(const Arguments& arguments) const { return RunProgram(WeftCommand(arguments)); }
+  // The lines of a `weft --json` that must succeed.
+  std::vector<nlohmann::json> Json(Arguments arguments) const;
+
+ private:
+  TempDir data_;
+  std::unique_ptr<Process> process_;
+  std::string address_ = "127.0.0.1:0";
+};
+
+}  // namespace weft::test
