@@ -14,14 +14,16 @@ Client::Client(ClientOptions options)
     : connection_(std::make_shared<Connection>(std::move(options))) {}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
-#define WEFT_UNARY(Name)                                                                    \
+#define WEFT_CALL(Name, length)                                                             \
   absl::StatusOr<v1::Name##Response> Client::Name(const v1::Name##Request& request) const { \
     v1::Name##Response response;                                                            \
-    WEFT_RETURN_IF_ERROR(connection_->Retry([&](grpc::ClientContext& context) {             \
-      return connection_->stub().Name(&context, request, &response);                        \
-    }));                                                                                    \
+    WEFT_RETURN_IF_ERROR(                                                                   \
+        connection_->Retry(Connection::Length::length, [&](grpc::ClientContext& context) {  \
+          return connection_->stub().Name(&context, request, &response);                    \
+        }));                                                                                \
     return response;                                                                        \
   }
+#define WEFT_UNARY(Name) WEFT_CALL(Name, kShort)
 // NOLINTEND(bugprone-macro-parentheses)
 
 WEFT_UNARY(CreateCollection)
@@ -36,13 +38,14 @@ WEFT_UNARY(DeleteItem)
 WEFT_UNARY(Search)
 WEFT_UNARY(Extract)
 WEFT_UNARY(Compare)
+WEFT_CALL(Classify, kLong)
 
 absl::Status Client::CheckHealth() const {
   namespace health = grpc::health::v1;
   health::HealthCheckRequest request;
   request.set_service(v1::WeftService::service_full_name());
   const auto stub = health::Health::NewStub(connection_->channel());
-  return connection_->Retry([&](grpc::ClientContext& context) {
+  return connection_->Retry(Connection::Length::kShort, [&](grpc::ClientContext& context) {
     health::HealthCheckResponse response;
     grpc::Status status = stub->Check(&context, request, &response);
     if (!status.ok() || response.status() == health::HealthCheckResponse::SERVING) return status;

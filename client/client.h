@@ -4,10 +4,13 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/limits.h"
 #include "base/status.h"
+#include "proto/errors.h"
+#include "weft/v1/classify.pb.h"
 #include "weft/v1/collections.pb.h"
 #include "weft/v1/items.pb.h"
 #include "weft/v1/search.pb.h"
@@ -16,8 +19,9 @@ namespace weft {
 
 struct ClientOptions {
   std::string address = kDefaultAddress;
-  // For one call, or for the next answer on a stream.
-  std::chrono::milliseconds timeout = std::chrono::minutes(5);
+  // For one call, or for an ingest's next answer. By default 5 minutes, and a day for the calls
+  // that train or report progress.
+  std::optional<std::chrono::milliseconds> timeout;
   // How long to keep trying, with back-off, while the server is unreachable or overloaded.
   std::chrono::milliseconds retry_for = std::chrono::seconds(5);
   // The most items, and roughly the most bytes, that an ingest leaves unacknowledged.
@@ -35,6 +39,16 @@ struct IngestJob {
   // Called once an item, on the calling thread. `response.index()` is the item's index in the job.
   std::function<void(const v1::IngestResponse& response)> done;
 };
+
+// The images of a Tune call, which are loaded one at a time. One that fails to load is left out.
+struct TuneJob {
+  v1::TuneRequest::Settings settings;
+  std::size_t count = 0;
+  std::function<absl::StatusOr<v1::TuneRequest>(std::size_t index)> load;
+};
+
+// Returning false cancels the call.
+using OnProgress = std::function<bool(const v1::Progress&)>;
 
 class Connection;
 
@@ -70,6 +84,12 @@ class Client {
   absl::StatusOr<v1::SearchResponse> Search(const v1::SearchRequest& request) const;
   absl::StatusOr<v1::ExtractResponse> Extract(const v1::ExtractRequest& request) const;
   absl::StatusOr<v1::CompareResponse> Compare(const v1::CompareRequest& request) const;
+
+  absl::StatusOr<v1::ClassifyResponse> Classify(const v1::ClassifyRequest& request) const;
+  absl::StatusOr<v1::EvaluateResponse> Evaluate(const v1::EvaluateRequest& request,
+                                                const OnProgress& on_progress = nullptr) const;
+  absl::StatusOr<v1::Tuning> Tune(const TuneJob& job,
+                                  const OnProgress& on_progress = nullptr) const;
 
  private:
   std::shared_ptr<const Connection> connection_;

@@ -32,11 +32,16 @@ Connection::Connection(ClientOptions options)
       channel_(MakeChannel(options_.address)),
       stub_(v1::WeftService::NewStub(channel_)) {}
 
+std::chrono::milliseconds Connection::Timeout(Length length) const {
+  return options_.timeout.value_or(length == Length::kLong ? std::chrono::hours(24)
+                                                           : std::chrono::minutes(5));
+}
+
 absl::Status Connection::Retry(
-    const std::function<grpc::Status(grpc::ClientContext&)>& attempt) const {
-  for (Backoff backoff(options_.retry_for);;) {
+    Length length, const std::function<grpc::Status(grpc::ClientContext&)>& attempt) const {
+  for (Backoff backoff(*this);;) {
     grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + options_.timeout);
+    context.set_deadline(std::chrono::system_clock::now() + Timeout(length));
     absl::Status status = Explain(attempt(context));
     if (!backoff.ShouldRetry(status)) return status;
   }
@@ -49,8 +54,7 @@ absl::Status Connection::Explain(const grpc::Status& status) const {
   }
   if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
     return absl::DeadlineExceededError(
-        fmt::format("the server at {} gave no answer within the timeout of {} s", options_.address,
-                    std::chrono::duration<double>(options_.timeout).count()));
+        fmt::format("the server at {} gave no answer within the timeout", options_.address));
   }
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
@@ -59,7 +63,11 @@ bool Backoff::ShouldRetry(const absl::Status& status) {
   if (!absl::IsUnavailable(status) && !absl::IsResourceExhausted(status)) return false;
   if (budget_.count() <= 0) return false;
   // Jitter keeps many clients from coming back at the same moment.
-  std::this_thread::sleep_for(pause_ * absl::Uniform(absl::BitGen(), 0.5, 1.5));
+  const auto until =
+      std::chrono::system_clock::now() + (pause_ * absl::Uniform(absl::BitGen(), 50, 150) / 100);
+  // A channel reconnects only while some thread waits on it, or else every five seconds.
+  channel_->WaitForConnected(until);
+  std::this_thread::sleep_until(until);
   budget_ -= pause_;
   pause_ = std::min(pause_ * 2, kLongestPause);
   return true;

@@ -11,14 +11,19 @@ namespace weft {
 
 class Connection {
  public:
+  enum class Length : std::uint8_t { kShort, kLong };
+
   explicit Connection(ClientOptions options);
+
+  std::chrono::milliseconds Timeout(Length length) const;
 
   const ClientOptions& options() const { return options_; }
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   v1::WeftService::Stub& stub() const { return *stub_; }
 
   // Runs `attempt`, which makes one call, with a deadline and as often as Backoff allows.
-  absl::Status Retry(const std::function<grpc::Status(grpc::ClientContext&)>& attempt) const;
+  absl::Status Retry(Length length,
+                     const std::function<grpc::Status(grpc::ClientContext&)>& attempt) const;
 
   // Says in plain words what went wrong with the connection itself.
   absl::Status Explain(const grpc::Status& status) const;
@@ -32,12 +37,14 @@ class Connection {
 // Paces the retries of one operation.
 class Backoff {
  public:
-  explicit Backoff(std::chrono::milliseconds budget) : budget_(budget) {}
+  explicit Backoff(const Connection& connection)
+      : channel_(connection.channel()), budget_(connection.options().retry_for) {}
 
   // If `status` is worth another try and there is time left, waits and returns true.
   bool ShouldRetry(const absl::Status& status);
 
  private:
+  std::shared_ptr<grpc::Channel> channel_;
   std::chrono::milliseconds budget_;
   std::chrono::milliseconds pause_{20};
 };

@@ -13,8 +13,7 @@ v1::IngestResponse Failure(std::size_t index, const absl::Status& status) {
   v1::IngestResponse response;
   response.set_index(index);
   response.set_status(v1::INGEST_STATUS_FAILED);
-  response.mutable_error()->set_code(static_cast<int>(status.code()));
-  response.mutable_error()->set_message(std::string(status.message()));
+  *response.mutable_error() = ToError(status);
   return response;
 }
 
@@ -106,7 +105,8 @@ class Attempt {
     while (!ended_ || !responses_.empty()) {
       const auto has_news = [&] { return ended_ || !responses_.empty(); };
       const bool was_waiting = waiting_ > 0;
-      if (!news_.wait_for(lock, connection_.options().timeout, has_news) && was_waiting)
+      if (!news_.wait_for(lock, connection_.Timeout(Connection::Length::kShort), has_news) &&
+          was_waiting)
         return false;
       const std::vector<v1::IngestResponse> responses = std::exchange(responses_, {});
       lock.unlock();
@@ -139,10 +139,10 @@ class Attempt {
 
 absl::Status RunIngestJob(const Connection& connection, const IngestJob& job) {
   std::vector<bool> finished(job.count);
-  for (Backoff backoff(connection.options().retry_for);;) {
+  for (Backoff backoff(connection);;) {
     Attempt attempt(connection, job, finished);
     absl::Status status = attempt.Run();
-    if (attempt.answered()) backoff = Backoff(connection.options().retry_for);
+    if (attempt.answered()) backoff = Backoff(connection);
     if (!backoff.ShouldRetry(status)) return status;
   }
 }

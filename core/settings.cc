@@ -57,7 +57,7 @@ std::vector<double> Settings::Reals(std::string_view key, const std::vector<doub
   std::vector<double> values = fallback;
   if (const std::string* text = Given(key)) {
     values.clear();
-    for (const absl::string_view part : absl::StrSplit(*text, ',')) {
+    for (const absl::string_view part : absl::StrSplit(*text, absl::ByAnyChar(",:"))) {
       double& value = values.emplace_back();
       if (!absl::SimpleAtod(part, &value) || !(value >= low && value <= high)) {
         Refuse(key, fmt::format("numbers from {} to {}, with commas between them", low, high));

@@ -27,7 +27,7 @@ class Settings {
   // Nothing stands for the word "auto".
   std::optional<int> IntegerOrAuto(std::string_view key, std::optional<int> fallback, int low,
                                    int high);
-  // One or more numbers with commas between them.
+  // One or more numbers with commas or colons between them.
   std::vector<double> Reals(std::string_view key, const std::vector<double>& fallback, double low,
                             double high);
   bool Flag(std::string_view key, bool fallback);
@@ -43,6 +43,8 @@ class Settings {
 
   // Takes `key` out of the caller's hands if it was set to `word`.
   bool Is(std::string_view key, std::string_view word, bool by_default);
+
+  bool ok() const { return status_.ok(); }
 
   // Records a fault that no single getter can see.
   void Fail(absl::Status status) { status_.Update(std::move(status)); }

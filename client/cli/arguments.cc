@@ -67,6 +67,27 @@ absl::Status RecipeFlags::Fill(v1::Recipe& recipe) const {
   return ParsePairs("--set", settings_, *recipe.mutable_parameters());
 }
 
+void ClassifierFlags::Declare(Flags& flags) {
+  flags.Optional("--method", &method_, "knn (the default) or svm");
+  flags.Optional("-k", &k_, "Neighbours that vote; by default chosen by leave-one-out");
+  flags.Optional("--kernel", &kernel_, "For svm: cauchy (the default), root or thesis");
+}
+
+absl::Status ClassifierFlags::Fill(v1::ClassifierOptions& options) const {
+  auto method = v1::ClassifierOptions::METHOD_UNSPECIFIED;
+  if (!v1::ClassifierOptions::Method_Parse("METHOD_" + absl::AsciiStrToUpper(method_), &method))
+    return WrongUsage("--method takes knn or svm");
+  auto kernel = v1::ClassifierOptions::KERNEL_UNSPECIFIED;
+  if (!kernel_.empty() &&
+      !v1::ClassifierOptions::Kernel_Parse("KERNEL_" + absl::AsciiStrToUpper(kernel_), &kernel)) {
+    return WrongUsage("--kernel takes cauchy, root or thesis");
+  }
+  options.set_method(method);
+  options.set_kernel(kernel);
+  if (k_) options.set_k(*k_);
+  return absl::OkStatus();
+}
+
 void FilterFlags::Declare(Flags& flags) { flags.Optional("--where", &conditions_, kFilterHelp); }
 
 absl::Status FilterFlags::Fill(v1::Filter& filter) const {

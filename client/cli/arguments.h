@@ -18,12 +18,23 @@ absl::Status ParsePairs(const std::string& flag, const std::vector<std::string>&
 class RecipeFlags {
  public:
   void Declare(Flags& flags);
-  bool given() const { return !preset_.empty() || !settings_.empty(); }
+
   absl::Status Fill(v1::Recipe& recipe) const;
 
  private:
   std::string preset_;
   std::vector<std::string> settings_;
+};
+
+// --method, -k and --kernel.
+class ClassifierFlags {
+ public:
+  void Declare(Flags& flags);
+  absl::Status Fill(v1::ClassifierOptions& options) const;
+
+ private:
+  std::string method_ = "knn", kernel_;
+  std::optional<std::uint32_t> k_;
 };
 
 // --where.

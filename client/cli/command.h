@@ -46,7 +46,9 @@ struct CommandEntry {
 };
 
 // Each is defined in the file of the same name.
+std::vector<CommandEntry> ClassifyCommands();
 std::vector<CommandEntry> CollectionCommands();
+std::vector<CommandEntry> EvaluateCommands();
 std::vector<CommandEntry> IngestCommands();
 std::vector<CommandEntry> ItemCommands();
 std::vector<CommandEntry> SearchCommands();

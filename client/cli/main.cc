@@ -70,23 +70,24 @@ int Main(int argc, char** argv) {
   app.require_subcommand(0, 1)->fallthrough();
   ClientOptions options;
   bool json = false;
-  double timeout = std::chrono::duration<double>(options.timeout).count();
+  double timeout = 0;
   double retry_for = std::chrono::duration<double>(options.retry_for).count();
   app.add_option("--server", options.address, "HOST:PORT")
       ->envname("WEFT_SERVER")
       ->capture_default_str();
   app.add_flag("--json", json, "Print one JSON object a line");
-  app.add_option("--timeout", timeout, "Seconds to wait for an answer")
+  app.add_option("--timeout", timeout,
+                 "Seconds to wait for an answer; by default 300, and a day for long jobs")
       ->envname("WEFT_TIMEOUT")
-      ->check(CLI::Range(0.001, 1e6))
-      ->capture_default_str();
+      ->check(CLI::Range(0.001, 1e6));
   app.add_option("--retry-for", retry_for, "Seconds to keep trying an unavailable server")
       ->envname("WEFT_RETRY_FOR")
       ->check(CLI::Range(0.0, 1e6))
       ->capture_default_str();
 
   std::shared_ptr<Command> chosen;
-  for (const auto group : {IngestCommands, SearchCommands, CollectionCommands, ItemCommands}) {
+  for (const auto group : {IngestCommands, SearchCommands, ClassifyCommands, EvaluateCommands,
+                           CollectionCommands, ItemCommands}) {
     for (const CommandEntry& entry : group()) {
       CLI::App* parser = app.add_subcommand(entry.name, entry.summary);
       parser->callback([&chosen, command = entry.command] { chosen = command; });
@@ -104,7 +105,7 @@ int Main(int argc, char** argv) {
     return kWrongUsage;
   }
 
-  options.timeout = Seconds(timeout);
+  if (timeout > 0) options.timeout = Seconds(timeout);
   options.retry_for = Seconds(retry_for);
   gpr_set_log_function([](gpr_log_func_args*) {});  // Whatever matters comes back as a status.
   // Never destroyed: gRPC takes longer to shut down than most commands take to run.

@@ -35,6 +35,18 @@ Json ToJson(const google::protobuf::Message& message) {
   return Json::parse(text);
 }
 
+Json HitsToJson(const google::protobuf::RepeatedPtrField<v1::Hit>& hits) {
+  Json list = Json::array();
+  for (const v1::Hit& hit : hits) {
+    Json& entry = list.emplace_back();
+    entry["id"] = hit.id();
+    entry["label"] = hit.label();
+    entry["divergence"] = hit.divergence();
+    if (!hit.metadata().empty()) entry["metadata"] = Sorted(hit.metadata());
+  }
+  return list;
+}
+
 std::string Printable(std::string_view text) {
   std::string shown;
   for (const char32_t point : utf8::utf8to32(utf8::replace_invalid(text))) {

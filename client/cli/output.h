@@ -10,6 +10,8 @@
 #include <google/protobuf/message.h>
 #include <nlohmann/json_fwd.hpp>
 
+#include "weft/v1/types.pb.h"
+
 namespace weft::cli {
 
 using Json = nlohmann::ordered_json;
@@ -20,6 +22,8 @@ void Say(std::string_view message);
 void PrintJson(const Json& line);
 // With the field names of the .proto file, and with fields that are zero or false.
 Json ToJson(const google::protobuf::Message& message);
+
+Json HitsToJson(const google::protobuf::RepeatedPtrField<v1::Hit>& hits);
 
 // `text` with control characters spelled out, so that stored text cannot drive a terminal.
 std::string Printable(std::string_view text);
@@ -42,6 +46,7 @@ class Table {
   explicit Table(std::vector<std::string> header) { Add(std::move(header)); }
 
   void Add(std::vector<std::string> row);
+  std::size_t size() const { return rows_.size(); }
   void Print() const;
 
  private:

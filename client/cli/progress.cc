@@ -37,6 +37,13 @@ void Progress::Clear() {
   drawn_ = false;
 }
 
+OnProgress ProgressBar() {
+  return [bar = std::make_shared<Progress>()](const v1::Progress& progress) {
+    bar->Show(progress.stage(), progress.done(), progress.total());
+    return true;
+  };
+}
+
 std::string DescribeProgress(std::size_t done, std::size_t total, double seconds) {
   constexpr std::size_t kCells = 20;
   const std::size_t filled = total == 0 ? 0 : kCells * std::min(done, total) / total;

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "client/client.h"
+
 namespace weft::cli {
 
 // On a terminal it redraws one line. In a log it adds a line every ten seconds.
@@ -27,6 +29,9 @@ class Progress {
   std::string stage_;
   Clock::time_point started_, shown_;
 };
+
+// Shows a call's progress for as long as it lives.
+OnProgress ProgressBar();
 
 // Such as "[#####-----] 50/100  25.0/s  0:02 left".
 std::string DescribeProgress(std::size_t done, std::size_t total, double seconds);

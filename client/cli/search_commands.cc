@@ -9,15 +9,7 @@ namespace weft::cli {
 namespace {
 
 Json JsonOf(const std::string& query, const v1::SearchResponse& response) {
-  Json hits = Json::array();
-  for (const v1::Hit& hit : response.hits()) {
-    Json& line = hits.emplace_back();
-    line["id"] = hit.id();
-    line["label"] = hit.label();
-    line["divergence"] = hit.divergence();
-    if (!hit.metadata().empty()) line["metadata"] = Sorted(hit.metadata());
-  }
-  return {{"query", query}, {"hits", std::move(hits)}, {"exact", response.exact()}};
+  return {{"query", query}, {"hits", HitsToJson(response.hits())}, {"exact", response.exact()}};
 }
 
 void PrintTable(const std::string& query, const v1::SearchResponse& response) {

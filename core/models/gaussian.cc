@@ -1,6 +1,13 @@
 #include "core/models/gaussian.h"
 
+#include <cmath>
+#include <numbers>
+#include <utility>
+
 #include <Eigen/Cholesky>
+
+#include "core/geometry/log_tensor.h"
+#include "core/models/samples.h"
 
 namespace weft {
 
@@ -9,6 +16,50 @@ Gaussian Gaussian::Fit(const Moments& moments, double ridge) {
   // The relative part outweighs rounding to single precision, however large the variances are.
   gaussian.covariance.diagonal().array() += ridge + (1e-7 * moments.covariance.trace());
   return gaussian;
+}
+
+std::optional<Gaussian> Gaussian::Unpack(const float* parameters, int dimension) {
+  Gaussian gaussian{.mean = Eigen::VectorXf::Map(parameters, dimension).cast<double>(),
+                    .covariance = UnpackSymmetric(parameters + dimension, dimension)};
+  if (!CovarianceRoots::Of(gaussian.covariance)) return std::nullopt;
+  return gaussian;
+}
+
+void Gaussian::Pack(float* parameters) const {
+  Eigen::VectorXf::Map(parameters, dimension()) = mean.cast<float>();
+  PackSymmetric(covariance, parameters + dimension());
+}
+
+double Gaussian::Refit(const simd::Planes& points, const float* weights, double ridge,
+                       int /*steps*/) {
+  const Moments moments = MomentsOf(points, weights);
+  *this = Fit(moments, ridge);
+  // Rounding in the sums can still outweigh a ridge that is tiny beside the variances.
+  for (double extra = ridge; !CovarianceRoots::Of(covariance) && std::isfinite(extra); extra *= 4) {
+    covariance.diagonal().array() += extra;
+  }
+  return moments.weight;
+}
+
+void Gaussian::WriteKernel(double weight, float* kernel) const {
+  const Eigen::MatrixXd whiten = CovarianceRoots::Of(covariance).value().whiten;
+  *kernel++ = static_cast<float>(std::log(weight) + whiten.diagonal().array().log().sum() -
+                                 (dimension() * std::log(2 * std::numbers::pi) / 2));
+  for (const double value : mean) *kernel++ = static_cast<float>(value);
+  for (int r = 0; r < dimension(); ++r) {
+    for (int c = 0; c <= r; ++c) *kernel++ = static_cast<float>(whiten(r, c));
+  }
+}
+
+Eigen::MatrixXd Gaussian::FromNormals(const Eigen::MatrixXd& normals) const {
+  return (CovarianceRoots::Of(covariance).value().colour * normals).colwise() + mean;
+}
+
+Gaussian Gaussian::Turned(double angle) const { return Mapped(LeTurn(angle, dimension() / 3)); }
+
+Gaussian Gaussian::Mapped(const Eigen::MatrixXd& map) const {
+  Moments moments = Transform(map, {.mean = mean, .covariance = covariance});
+  return {.mean = std::move(moments.mean), .covariance = std::move(moments.covariance)};
 }
 
 Moments Transform(const Eigen::MatrixXd& map, const Moments& moments) {

@@ -6,6 +6,7 @@
 #include <Eigen/Core>
 
 #include "core/models/moments.h"
+#include "core/simd/density.h"
 
 namespace weft {
 
@@ -15,6 +16,22 @@ struct Gaussian {
   static Gaussian Fit(const Moments& moments, double ridge);
 
   int dimension() const { return static_cast<int>(mean.size()); }
+
+  // What a mixture needs of its components; mixture.h has the contract.
+  static constexpr simd::Component kKind = simd::Component::kGaussian;
+  static const simd::Planes& PointsOf(const simd::Planes& samples) { return samples; }
+  static constexpr int ParameterCount(int dimension) { return dimension * (dimension + 3) / 2; }
+  static constexpr int KernelSize(int dimension) { return 1 + ParameterCount(dimension); }
+  static std::optional<Gaussian> Unpack(const float* parameters, int dimension);
+  void Pack(float* parameters) const;
+  double Refit(const simd::Planes& points, const float* weights, double ridge, int steps);
+  void WriteKernel(double weight, float* kernel) const;
+  Eigen::MatrixXd FromNormals(const Eigen::MatrixXd& normals) const;
+  // The samples are log-Euclidean vectors of one or more tensors.
+  Gaussian Turned(double angle) const;
+
+  // The distribution of `map` times a sample.
+  Gaussian Mapped(const Eigen::MatrixXd& map) const;
 
   Eigen::VectorXd mean;
   Eigen::MatrixXd covariance;

@@ -40,10 +40,19 @@ bool Closer(const Neighbour& a, const Neighbour& b) {
 // The k best neighbours so far, as a heap with the worst on top.
 class TopK {
  public:
-  explicit TopK(const SearchOptions& options) : k_(options.k), limit_(options.max_divergence) {}
+  TopK(std::size_t k, double limit) : k_(k), limit_(limit) {}
 
-  // Nothing farther than this can get in.
-  double limit() const { return limit_; }
+  // Offers those of `entries`, at most a block of them, that their lower bounds do not rule out.
+  void Scan(const ModelSpace& space, const float* query, std::span<const IndexEntry> entries) {
+    std::array<const float*, kBlockSlots> rows;
+    std::array<float, kBlockSlots> bounds;
+    std::ranges::transform(entries, rows.begin(), &IndexEntry::row);
+    space.LowerBounds(query, std::span(rows).first(entries.size()), bounds.data());
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      if (bounds[i] <= limit_)
+        Offer({.entry = entries[i], .divergence = space.Divergence(query, rows[i])});
+    }
+  }
 
   void Offer(const Neighbour& neighbour) {
     if (neighbour.divergence > limit_) return;
@@ -63,11 +72,38 @@ class TopK {
 
  private:
   std::size_t k_;
-  double limit_;
+  double limit_;  // Nothing farther than this can get in.
   std::vector<Neighbour> heap_;
 };
 
+// Runs `scan(block, best)` for each block on every core, and merges what they find.
+template <typename Scan>
+std::vector<Neighbour> ScanBlocks(std::size_t blocks, std::size_t k, double limit, Scan scan) {
+  if (k == 0) return {};
+  const auto scan_range = [&](const tbb::blocked_range<std::size_t>& range, TopK best) {
+    for (std::size_t block = range.begin(); block < range.end(); ++block) scan(block, best);
+    return best;
+  };
+  const auto merge = [](TopK into, TopK from) {
+    for (const Neighbour& neighbour : std::move(from).Sorted()) into.Offer(neighbour);
+    return into;
+  };
+  return tbb::parallel_reduce(tbb::blocked_range<std::size_t>(0, blocks), TopK(k, limit),
+                              scan_range, merge)
+      .Sorted();
+}
+
 }  // namespace
+
+std::vector<Neighbour> NearestOf(const ModelSpace& space, const float* query,
+                                 std::span<const IndexEntry> entries, std::size_t k) {
+  const auto scan = [&](std::size_t block, TopK& best) {
+    const auto rest = entries.subspan(block * kBlockSlots);
+    best.Scan(space, query, rest.first(std::min(rest.size(), kBlockSlots)));
+  };
+  return ScanBlocks((entries.size() + kBlockSlots - 1) / kBlockSlots, k,
+                    std::numeric_limits<double>::infinity(), scan);
+}
 
 template <typename Visit>
 void IndexSnapshot::ForEachIn(std::size_t block, const Filter& filter, Visit visit) const {
@@ -83,33 +119,13 @@ void IndexSnapshot::ForEachIn(std::size_t block, const Filter& filter, Visit vis
 
 std::vector<Neighbour> IndexSnapshot::Nearest(const float* query,
                                               const SearchOptions& options) const {
-  if (options.k == 0) return {};
-  const auto scan = [&](const tbb::blocked_range<std::size_t>& blocks, TopK best) {
-    std::array<const Item*, kBlockSlots> items{};
-    std::array<const float*, kBlockSlots> rows{};
-    std::array<float, kBlockSlots> bounds{};
-    for (std::size_t block = blocks.begin(); block < blocks.end(); ++block) {
-      std::size_t count = 0;
-      ForEachIn(block, options.filter, [&](const IndexEntry& entry) {
-        items[count] = entry.item;
-        rows[count++] = entry.row;
-      });
-      space_->LowerBounds(query, std::span(rows).first(count), bounds.data());
-      for (std::size_t i = 0; i < count; ++i) {
-        if (bounds[i] > best.limit()) continue;
-        best.Offer({.entry = {.item = items[i], .row = rows[i]},
-                    .divergence = space_->Divergence(query, rows[i])});
-      }
-    }
-    return best;
+  const auto scan = [&](std::size_t block, TopK& best) {
+    std::array<IndexEntry, kBlockSlots> accepted;
+    std::size_t count = 0;
+    ForEachIn(block, options.filter, [&](const IndexEntry& entry) { accepted[count++] = entry; });
+    best.Scan(*space_, query, std::span(accepted).first(count));
   };
-  const auto merge = [](TopK into, TopK from) {
-    for (const Neighbour& neighbour : std::move(from).Sorted()) into.Offer(neighbour);
-    return into;
-  };
-  return tbb::parallel_reduce(tbb::blocked_range<std::size_t>(0, blocks_->size()), TopK(options),
-                              scan, merge)
-      .Sorted();
+  return ScanBlocks(blocks_->size(), options.k, options.max_divergence, scan);
 }
 
 std::vector<IndexEntry> IndexSnapshot::Entries(const Filter& filter) const {

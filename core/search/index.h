@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,10 @@ struct Neighbour {
   IndexEntry entry;
   double divergence;
 };
+
+// Exactly the k of `entries` nearest to `query`, in order of divergence and then of id.
+std::vector<Neighbour> NearestOf(const ModelSpace& space, const float* query,
+                                 std::span<const IndexEntry> entries, std::size_t k);
 
 class IndexBlock;
 

@@ -29,7 +29,8 @@ class Extractor {
   virtual std::vector<float> Fit(const Raster& raster) const = 0;
 };
 
-// Declares the family's keys to `settings`. The result is discarded if they hold a fault.
+// Declares the family's keys to `settings`. If they hold a fault, the result is discarded
+// and may be null.
 using ExtractorFactory = std::unique_ptr<Extractor> (*)(Settings& settings);
 
 }  // namespace weft

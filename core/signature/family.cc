@@ -21,7 +21,13 @@ struct Preset {
 
 constexpr std::array kPresets{
     Preset{"multiscale", 1, MakeMultiscale},
-    Preset{"le-gaussian", 1, MakeLeGaussian},
+    Preset{"le-mean", 1, MakeThesis<Metric::kLogEuclidean, ThesisModel::kMean>},
+    Preset{"le-gaussian", 1, MakeThesis<Metric::kLogEuclidean, ThesisModel::kGaussian>},
+    Preset{"le-mixture", 1, MakeThesis<Metric::kLogEuclidean, ThesisModel::kMixture>},
+    Preset{"le-joint", 1, MakeThesis<Metric::kLogEuclidean, ThesisModel::kJoint>},
+    Preset{"ai-mean", 1, MakeThesis<Metric::kAffineInvariant, ThesisModel::kMean>},
+    Preset{"ai-gaussian", 1, MakeThesis<Metric::kAffineInvariant, ThesisModel::kGaussian>},
+    Preset{"ai-mixture", 1, MakeThesis<Metric::kAffineInvariant, ThesisModel::kMixture>},
 };
 
 absl::Status CheckSize(const Raster& raster, std::string_view preset, const MinimumSize& minimum) {

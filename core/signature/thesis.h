@@ -1,10 +1,17 @@
-// The structure-tensor models of Rosu's thesis.
+// The structure-tensor models of Rosu's thesis. docs/signatures.md has the formulas.
 #pragma once
 
 #include "core/signature/extractor.h"
+#include "core/signature/thesis_options.h"
 
 namespace weft {
 
-std::unique_ptr<Extractor> MakeLeGaussian(Settings& settings);
+std::unique_ptr<Extractor> MakeThesisExtractor(const ThesisOptions& options);
+
+template <Metric kMetric, ThesisModel kModel>
+std::unique_ptr<Extractor> MakeThesis(Settings& settings) {
+  const ThesisOptions options = ThesisOptions::Read(settings, kMetric, kModel);
+  return settings.ok() ? MakeThesisExtractor(options) : nullptr;
+}
 
 }  // namespace weft

@@ -1,17 +1,11 @@
 #include "server/collection/image_input.h"
 
-#include <openssl/sha.h>
-
 #include "core/image/decode.h"
+#include "server/collection/sha256.h"
 
 namespace weft {
 
-std::string ContentHash(const ImageInput& image) {
-  std::string hash(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(reinterpret_cast<const unsigned char*>(image.bytes.data()), image.bytes.size(),
-         reinterpret_cast<unsigned char*>(hash.data()));
-  return hash;
-}
+std::string ContentHash(const ImageInput& image) { return Sha256().Add(image.bytes).Finish(); }
 
 absl::StatusOr<Raster> ReadRaster(const ImageInput& image) {
   return About(image.name, DecodeImage(image.bytes));

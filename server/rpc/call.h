@@ -3,13 +3,16 @@
 
 #include <functional>
 
+#include "core/progress.h"
+#include "server/collection/classifiers.h"
 #include "server/store/store.h"
 
 namespace weft::rpc {
 
 struct Call {
   Store& store;
-  // True once the caller has gone or its deadline has passed. Any thread may ask.
+  Classifiers& classifiers;
+  // True once the caller has gone or its deadline has passed.
   std::function<bool()> cancelled;
 };
 
@@ -18,5 +21,23 @@ template <typename Message>
 using Reader = std::function<bool(Message*)>;
 template <typename Message>
 using Writer = std::function<bool(const Message&)>;
+
+// Stops the work when the call is cancelled.
+inline Progress SilentProgress(const Call& call) {
+  return Progress(
+      [&call](const std::string&, std::size_t, std::size_t) { return !call.cancelled(); });
+}
+
+// And also sends each report as a response.
+template <typename Response>
+Progress StreamedProgress(const Call& call, const Writer<Response>& write) {
+  return Progress([&call, &write](const std::string& stage, std::size_t done, std::size_t total) {
+    Response response;
+    response.mutable_progress()->set_stage(stage);
+    response.mutable_progress()->set_done(done);
+    response.mutable_progress()->set_total(total);
+    return !call.cancelled() && write(response);
+  });
+}
 
 }  // namespace weft::rpc

@@ -48,7 +48,9 @@ absl::Status Handle(const Call& call, const v1::ListCollectionsRequest& /*reques
 
 absl::Status Handle(const Call& call, const v1::DropCollectionRequest& request,
                     v1::DropCollectionResponse& /*response*/) {
-  return call.store.Drop(request.name());
+  WEFT_RETURN_IF_ERROR(call.store.Drop(request.name()));
+  call.classifiers.Forget(request.name());
+  return absl::OkStatus();
 }
 
 }  // namespace weft::rpc

@@ -103,13 +103,6 @@ v1::Hit ToProto(const Item& item, double divergence) {
   return out;
 }
 
-v1::Error ToProto(const absl::Status& status) {
-  v1::Error out;
-  out.set_code(static_cast<int>(status.code()));
-  out.set_message(std::string(status.message()));
-  return out;
-}
-
 v1::Signature ToProto(const float* row, const SignatureFamily& family) {
   v1::Signature out;
   *out.mutable_recipe() = ToProto(family.recipe());

@@ -1,11 +1,20 @@
 // Between the API's messages and the server's own types.
 #pragma once
 
+#include <algorithm>
+#include <limits>
+
+#include "proto/errors.h"
 #include "server/collection/image_input.h"
 #include "server/store/store.h"
 #include "weft/v1/types.pb.h"
 
 namespace weft::rpc {
+
+// A number too large for an int stays too large for any limit.
+inline int ClampedInt(std::uint32_t value) {
+  return static_cast<int>(std::min<std::uint32_t>(value, std::numeric_limits<int>::max()));
+}
 
 Recipe FromProto(const v1::Recipe& recipe);
 absl::StatusOr<Filter> FromProto(const v1::Filter& filter);
@@ -19,7 +28,7 @@ v1::Recipe ToProto(const Recipe& recipe);
 v1::Measure ToProto(Measure measure);
 v1::Item ToProto(const ItemRecord& record);
 v1::Hit ToProto(const Item& item, double divergence);
-v1::Error ToProto(const absl::Status& status);
+
 // `row` need hold no more than the parameters.
 v1::Signature ToProto(const float* row, const SignatureFamily& family);
 

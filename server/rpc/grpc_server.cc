@@ -9,6 +9,7 @@
 
 #include "base/limits.h"
 #include "server/compute.h"
+#include "server/rpc/classify.h"
 #include "server/rpc/collections.h"
 #include "server/rpc/items.h"
 #include "server/rpc/search.h"
@@ -42,6 +43,11 @@ rpc::Writer<Message> WriterOf(Stream* stream) {
                     v1::Name##Response* response) override {                        \
     return Run(context, *request, *response);                                       \
   }
+#define WEFT_STREAMED(Name)                                                         \
+  grpc::Status Name(grpc::ServerContext* context, const v1::Name##Request* request, \
+                    grpc::ServerWriter<v1::Name##Response>* stream) override {      \
+    return Run(context, *request, WriterOf<v1::Name##Response>(stream));            \
+  }
 #define WEFT_TWO_WAY(Name)                                                                   \
   grpc::Status Name(grpc::ServerContext* context,                                            \
                     grpc::ServerReaderWriter<v1::Name##Response, v1::Name##Request>* stream) \
@@ -68,16 +74,21 @@ class Service final : public v1::WeftService::Service {
   WEFT_UNARY(Search)
   WEFT_UNARY(Extract)
   WEFT_UNARY(Compare)
+  WEFT_UNARY(Classify)
+  WEFT_STREAMED(Evaluate)
+  WEFT_TWO_WAY(Tune)
 
  private:
   template <typename In, typename Out>
   grpc::Status Run(grpc::ServerContext* context, const In& in, Out&& out) {
-    const rpc::Call call{.store = store_,
-                         .cancelled = [context] { return context->IsCancelled(); }};
+    const rpc::Call call{.store = store_, .classifiers = classifiers_, .cancelled = [context] {
+                           return context->IsCancelled();
+                         }};
     return ToGrpc(Guarded([&] { return rpc::Handle(call, in, std::forward<Out>(out)); }));
   }
 
   Store& store_;
+  Classifiers classifiers_;
 };
 
 }  // namespace

@@ -36,7 +36,7 @@ v1::IngestResponse ResponseTo(const IngestReceipt& receipt) {
   response.set_index(receipt.index);
   response.set_id(receipt.id);
   response.set_status(receipt.outcome.ok() ? StatusOf(*receipt.outcome) : v1::INGEST_STATUS_FAILED);
-  if (!receipt.outcome.ok()) *response.mutable_error() = ToProto(receipt.outcome.status());
+  if (!receipt.outcome.ok()) *response.mutable_error() = ToError(receipt.outcome.status());
   return response;
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "core/classify/classifier.h"
 #include "server/store/store.h"
 
 namespace weft {
@@ -19,5 +21,10 @@ std::string Encode(const CollectionRecord& record);
 std::string Encode(const ItemRecord& record);
 absl::StatusOr<CollectionRecord> DecodeCollection(std::string_view name, std::string_view bytes);
 absl::StatusOr<ItemRecord> DecodeItem(std::string_view id, std::string_view bytes);
+
+std::string Encode(const Classifier& classifier, const std::string& fingerprint);
+// Nothing unless `bytes` hold a classifier with this fingerprint.
+std::optional<Classifier> DecodeClassifier(const std::string& bytes, const std::string& fingerprint,
+                                           const ClassifierOptions& options);
 
 }  // namespace weft

@@ -2,4 +2,4 @@ find_package(benchmark REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(weft-bench ${sources})
-target_link_libraries(weft-bench PRIVATE weft_core benchmark::benchmark_main)
+target_link_libraries(weft-bench PRIVATE weft_test_support benchmark::benchmark_main)

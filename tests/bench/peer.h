@@ -12,22 +12,24 @@
 
 namespace weft::bench {
 
-// Both run on one thread. Reports the median times, and how many times faster we are.
-inline void Beside(benchmark::State& state, const std::function<void()>& ours,
-                   const std::function<void()>& peer) {
+using Work = std::function<void()>;
+
+inline double Milliseconds(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+// Reports the median times, and how many times faster we are. The peer returns its own time.
+inline void BesideSelfTimed(benchmark::State& state, const Work& ours,
+                            const std::function<double()>& peer, int threads = 1) {
   cv::setNumThreads(0);
-  const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
-  const auto time = [](const std::function<void()>& work, std::vector<double>& times) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    times.push_back(
-        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-            .count());
-  };
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   std::vector<double> our_times, peer_times;
   while (state.KeepRunning()) {
-    time(ours, our_times);
-    time(peer, peer_times);
+    our_times.push_back(Milliseconds(ours));
+    peer_times.push_back(peer());
   }
   const auto median = [](std::vector<double>& times) {
     std::ranges::sort(times);
@@ -36,6 +38,11 @@ inline void Beside(benchmark::State& state, const std::function<void()>& ours,
   state.counters["ours_ms"] = median(our_times);
   state.counters["peer_ms"] = median(peer_times);
   state.counters["speedup"] = median(peer_times) / median(our_times);
+}
+
+// Both on one thread.
+inline void Beside(benchmark::State& state, const Work& ours, const Work& peer) {
+  BesideSelfTimed(state, ours, [&] { return Milliseconds(peer); });
 }
 
 }  // namespace weft::bench

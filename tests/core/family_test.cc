@@ -9,6 +9,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/image/patterns.h"
+#include "core/tensor/neighbourhood.h"
 #include "tests/support/fixtures.h"
 
 namespace weft::test {
@@ -18,6 +19,19 @@ std::vector<Recipe> EveryRecipe() {
   std::vector<Recipe> recipes;
   for (const std::string_view preset : PresetNames())
     recipes.push_back({.preset = std::string(preset)});
+  for (const char* preset :
+       {"le-gaussian", "le-mixture", "le-joint", "ai-gaussian", "ai-mixture"}) {
+    for (const char* rotation : {"mode", "exhaustive"})
+      recipes.push_back({preset, {{"rotation", rotation}}});
+  }
+  recipes.insert(
+      recipes.end(),
+      {{"le-mixture", {{"components", "auto"}, {"standardise", "true"}}},
+       {"ai-mixture", {{"components", "auto"}, {"max_components", "4"}}},
+       {"le-gaussian", {{"divergence", "monte-carlo"}}},
+       {"le-joint", {{"neighbourhood", "couple"}, {"components", "2"}}},
+       {"le-joint", {{"neighbourhood", "square"}, {"sigma_t", "2,4"}, {"spacing", "5,0"}}},
+       {"le-joint", {{"neighbourhood", "none"}, {"sigma_t", "2,4"}, {"rotation", "exhaustive"}}}});
   return recipes;
 }
 
@@ -139,16 +153,51 @@ TEST(SignatureFamily, NamesWhatIsWrongWithARecipe) {
               Fails(absl::StatusCode::kFailedPrecondition, "not version 99"));
 }
 
+double Compare(const Recipe& recipe, const cv::Mat& a, const cv::Mat& b) {
+  const SignatureFamily family = Must(SignatureFamily::Create(recipe));
+  return family.space().Divergence(Must(family.Extract({.pixels = a})).data(),
+                                   Must(family.Extract({.pixels = b})).data());
+}
+
+TEST(ThesisFamilies, EachRotationStrategyUndoesATurnThatNoneSees) {
+  const cv::Mat picture = Pattern("wood", 320);
+  cv::Mat turned;
+  cv::warpAffine(picture, turned, cv::getRotationMatrix2D({160, 160}, 37, 1), picture.size(),
+                 cv::INTER_LANCZOS4);
+  const cv::Rect middle(50, 50, 220, 220);
+  for (const char* preset : {"le-mean", "le-gaussian", "le-mixture", "le-joint", "ai-mean",
+                             "ai-gaussian", "ai-mixture"}) {
+    const auto with = [&](const char* rotation) {
+      return Compare({preset, {{"rotation", rotation}}}, picture(middle), turned(middle));
+    };
+    for (const char* rotation : {"centre", "mode", "exhaustive"})
+      EXPECT_LT(with(rotation), with("none") / 8) << preset << rotation;
+  }
+}
+
+TEST(ThesisFamilies, StandardisingRemovesContrastAndBrightness) {
+  cv::Mat dim;
+  Pattern("wood").convertTo(dim, CV_32F, 0.3, 20);
+  EXPECT_GT(Compare({"le-gaussian"}, Pattern("wood"), dim), 1);
+  EXPECT_LT(Compare({"le-gaussian", {{"standardise", "true"}}}, Pattern("wood"), dim), 1e-4);
+}
+
+TEST(Neighbours, HaveTheThesisShapesAndTurn) {
+  std::vector<std::size_t> sizes;
+  for (const Shape shape :
+       {Shape::kCouple, Shape::kHalfCross, Shape::kCross, Shape::kHalfSquare, Shape::kSquare})
+    sizes.push_back(Neighbours(shape, 3, 3).size());
+  EXPECT_THAT(sizes, testing::ElementsAre(1, 2, 4, 4, 8));
+  EXPECT_EQ(Neighbours(Shape::kCouple, 3, 5, std::atan2(3, 4)).at(0), cv::Point(-4, -3));
+}
+
 TEST(SignatureFamily, AQuarterTurnChangesNothingAtAnySize) {
   for (const char* preset : {"multiscale", "le-gaussian"}) {
-    const SignatureFamily family = Must(SignatureFamily::Create({.preset = preset}));
     for (const cv::Size size : {cv::Size(64, 64), cv::Size(129, 130), cv::Size(203, 128)}) {
       const cv::Mat picture = DrawPattern("wood", size, 3);
       cv::Mat turned;
       cv::rotate(picture, turned, cv::ROTATE_90_CLOCKWISE);
-      const Signature a = Must(family.Extract({.pixels = picture})),
-                      b = Must(family.Extract({.pixels = turned}));
-      EXPECT_LT(family.space().Divergence(a.data(), b.data()), 1e-5) << preset << size;
+      EXPECT_LT(Compare({preset}, picture, turned), 1e-5) << preset << size;
     }
   }
 }

@@ -120,6 +120,13 @@ TEST_F(Cli, HealthFailsOnceTheServerHasStoppedCleanly) {
   EXPECT_THAT(outcome.err, HasSubstr("is weftd running"));
 }
 
+TEST_F(Cli, HealthWaitsForAServerThatIsStarting) {
+  server_.Stop(SIGTERM);
+  Process health(server_.WeftCommand({"--retry-for", "3", "health"}));
+  server_.Start();
+  EXPECT_EQ(health.Wait().exit_code, 0);
+}
+
 TEST_F(Cli, ASecondServerCanTakeNeitherTheStoreNorThePort) {
   EXPECT_THAT(
       RunProgram({ProgramPath("weftd"), "--data", server_.data(), "--listen", "127.0.0.1:0"}).err,

@@ -1,0 +1,65 @@
+#include "core/classify/examples.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace weft {
+
+Examples::Examples(const ModelSpace& space, std::span<const IndexEntry> entries) : space_(&space) {
+  std::set<std::string> labels;
+  for (const IndexEntry& entry : entries) {
+    if (entry.item->label.empty()) continue;
+    entries_.push_back(entry);
+    labels.insert(entry.item->label);
+  }
+  labels_.assign(labels.begin(), labels.end());
+  for (const IndexEntry& entry : entries_) classes_.push_back(ClassOf(*entry.item));
+}
+
+Examples Examples::Subset(std::span<const int> indexes) const {
+  Examples subset(*space_, {});
+  subset.labels_ = labels_;
+  for (const int index : indexes) {
+    subset.entries_.push_back(entries_[index]);
+    subset.classes_.push_back(classes_[index]);
+  }
+  return subset;
+}
+
+int Examples::ClassOf(const Item& item) const {
+  return static_cast<int>(std::ranges::lower_bound(labels_, item.label) - labels_.begin());
+}
+
+std::vector<std::vector<int>> Examples::Members() const {
+  std::vector<std::vector<int>> members(classes());
+  for (int example = 0; example < size(); ++example) members[classes_[example]].push_back(example);
+  return members;
+}
+
+std::vector<int> Examples::Balanced(int count, Random& random) const {
+  std::vector<std::vector<int>> members = Members();
+  std::ranges::stable_sort(members, {}, &std::vector<int>::size);
+  std::vector<int> chosen;
+  int classes_left = classes();
+  for (std::vector<int>& of_class : members) {
+    random.Shuffle(of_class);
+    const auto share = std::max<std::ptrdiff_t>((count - std::ssize(chosen)) / classes_left--, 1);
+    chosen.insert(chosen.end(), of_class.begin(),
+                  of_class.begin() + std::min(share, std::ssize(of_class)));
+  }
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+std::vector<int> Examples::Draw(int count, Random& random) const {
+  std::vector<int> chosen(size());
+  std::iota(chosen.begin(), chosen.end(), 0);
+  if (size() <= count) return chosen;
+  random.Shuffle(chosen);
+  chosen.resize(count);
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+}  // namespace weft

@@ -1,0 +1,83 @@
+#include "core/evaluate/retrieval.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace weft {
+namespace {
+
+constexpr std::array kCutoffs{1,  2,  3,   5,   7,   10,  15,  20,  30,
+                              50, 70, 100, 150, 200, 300, 500, 700, 1000};
+
+// Where the items of the query's class come, counting from 1.
+std::vector<int> RelevantRanks(const Examples& examples, int query, std::span<const int> groups) {
+  using Place = std::pair<double, int>;
+  std::vector<Place> relevant, others;
+  for (int i = 0; i < examples.size(); ++i) {
+    if (!groups.empty() && groups[i] == groups[query]) continue;
+    (examples.ClassOf(i) == examples.ClassOf(query) ? relevant : others)
+        .emplace_back(examples.Divergence(query, i), i);
+  }
+  // Only the relevant items need sorting. Each of the rest just pushes back those behind it.
+  std::ranges::sort(relevant);
+  std::vector<int> ranks(relevant.size() + 1, 1);
+  for (const Place& other : others)
+    ++ranks[std::ranges::lower_bound(relevant, other) - relevant.begin()];
+  ranks.pop_back();
+  for (std::size_t i = 1; i < ranks.size(); ++i) ranks[i] += ranks[i - 1];
+  return ranks;
+}
+
+RetrievalScores ScoreQuery(const std::vector<int>& ranks, int items) {
+  if (ranks.empty()) return {};
+  const auto size = static_cast<double>(ranks.size());
+  const auto within = [&](double k) {
+    return static_cast<double>(std::ranges::upper_bound(ranks, k) - ranks.begin());
+  };
+  RetrievalScores scores{.queries = 1, .arr = within(size) / size};
+  const double ideal = (1 + size) / 2, penalty = 2.5 * size;
+  double mean_rank = 0, found = 0;
+  for (const int rank : ranks) {
+    mean_rank += (rank <= 2 * size ? rank : penalty) / size;
+    scores.map += ++found / rank / size;
+  }
+  scores.anmrr = std::max((mean_rank - ideal) / (penalty - ideal), 0.0);
+  for (const int k : kCutoffs) {
+    if (k <= items)
+      scores.cutoffs.push_back({.k = k, .precision = within(k) / k, .recall = within(k) / size});
+  }
+  return scores;
+}
+
+}  // namespace
+
+absl::StatusOr<RetrievalScores> ScoreRetrieval(const Examples& examples,
+                                               std::span<const int> queries,
+                                               std::span<const int> groups, Progress& progress) {
+  std::vector<RetrievalScores> each(queries.size());
+  WEFT_RETURN_IF_ERROR(progress.ForEach("ranking", queries.size(), [&](std::size_t q) {
+    each[q] = ScoreQuery(RelevantRanks(examples, queries[q], groups), examples.size());
+  }));
+  RetrievalScores mean{.arr_by_class = std::vector<double>(examples.classes())};
+  std::vector<int> class_queries(examples.classes());
+  const auto blend = [](double& running, double value, int count) {
+    running += (value - running) / count;
+  };
+  for (std::size_t q = 0; q < queries.size(); ++q) {
+    if (each[q].queries == 0) continue;
+    const int count = ++mean.queries, label = examples.ClassOf(queries[q]);
+    blend(mean.arr, each[q].arr, count);
+    blend(mean.anmrr, each[q].anmrr, count);
+    blend(mean.map, each[q].map, count);
+    blend(mean.arr_by_class[label], each[q].arr, ++class_queries[label]);
+    if (count == 1) mean.cutoffs = each[q].cutoffs;
+    for (std::size_t c = 0; c < mean.cutoffs.size(); ++c) {
+      blend(mean.cutoffs[c].precision, each[q].cutoffs[c].precision, count);
+      blend(mean.cutoffs[c].recall, each[q].cutoffs[c].recall, count);
+    }
+  }
+  return mean;
+}
+
+}  // namespace weft

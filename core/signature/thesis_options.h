@@ -1,0 +1,43 @@
+// The parameters of the thesis's presets. docs/signatures.md explains each key.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/settings.h"
+#include "core/signature/mixture_space.h"
+#include "core/signature/tensor_spaces.h"
+#include "core/tensor/neighbourhood.h"
+
+namespace weft {
+
+enum class ThesisModel : std::uint8_t { kMean, kGaussian, kMixture, kJoint };
+enum class Rotation : std::uint8_t { kNone, kCentre, kMode, kExhaustive };
+
+struct ThesisOptions {
+  static ThesisOptions Read(Settings& settings, Metric metric, ThesisModel model);
+
+  // The neighbours at one scale.
+  std::vector<cv::Point> Neighbours(std::size_t scale, double angle) const;
+  bool has_neighbours() const { return tensors() > std::ssize(sigma_t); }
+  int tensors() const;
+  bool is_mixture() const { return em.components > 1; }
+
+  Metric metric;
+  bool mean_only;
+  double sigma_g;
+  std::vector<double> sigma_t;  // One a scale.
+  int stride;
+  bool standardise;
+  Rotation rotation;
+  int turns = 1;
+  EmOptions em{.components = 1};
+  std::optional<MonteCarlo> monte_carlo;
+  Shape shape = Shape::kNone;
+  int size = 3;
+  std::vector<double> spacing{
+      0};  // For all scales, or one each. 0 leaves a scale without neighbours.
+};
+
+}  // namespace weft
