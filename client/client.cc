@@ -38,6 +38,7 @@ WEFT_UNARY(DeleteItem)
 WEFT_UNARY(Search)
 WEFT_UNARY(Extract)
 WEFT_UNARY(Compare)
+WEFT_UNARY(Inspect)
 WEFT_CALL(Classify, kLong)
 
 absl::Status Client::CheckHealth() const {

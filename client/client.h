@@ -14,6 +14,7 @@
 #include "weft/v1/collections.pb.h"
 #include "weft/v1/items.pb.h"
 #include "weft/v1/search.pb.h"
+#include "weft/v1/synthesis.pb.h"
 
 namespace weft {
 
@@ -90,6 +91,10 @@ class Client {
                                                 const OnProgress& on_progress = nullptr) const;
   absl::StatusOr<v1::Tuning> Tune(const TuneJob& job,
                                   const OnProgress& on_progress = nullptr) const;
+
+  absl::StatusOr<v1::InspectResponse> Inspect(const v1::InspectRequest& request) const;
+  absl::StatusOr<v1::SynthesizeResponse> Synthesize(const v1::SynthesizeRequest& request,
+                                                    const OnProgress& on_progress = nullptr) const;
 
  private:
   std::shared_ptr<const Connection> connection_;

@@ -20,17 +20,32 @@ grpc::Status ReadToEnd(grpc::ClientContext& context, Stream& stream, const OnPro
   return stream.Finish();
 }
 
+// `start` opens the stream.
+template <typename Response, typename Start>
+absl::StatusOr<Response> CallWithProgress(const Connection& connection,
+                                          const OnProgress& on_progress, Start start) {
+  Response response;
+  WEFT_RETURN_IF_ERROR(
+      connection.Retry(Connection::Length::kLong, [&](grpc::ClientContext& context) {
+        return ReadToEnd(context, *start(context), on_progress, response);
+      }));
+  return response;
+}
+
 }  // namespace
 
 absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(const v1::EvaluateRequest& request,
                                                       const OnProgress& on_progress) const {
-  v1::EvaluateResponse response;
-  WEFT_RETURN_IF_ERROR(
-      connection_->Retry(Connection::Length::kLong, [&](grpc::ClientContext& context) {
-        return ReadToEnd(context, *connection_->stub().Evaluate(&context, request), on_progress,
-                         response);
-      }));
-  return response;
+  return CallWithProgress<v1::EvaluateResponse>(*connection_, on_progress, [&](auto& context) {
+    return connection_->stub().Evaluate(&context, request);
+  });
+}
+
+absl::StatusOr<v1::SynthesizeResponse> Client::Synthesize(const v1::SynthesizeRequest& request,
+                                                          const OnProgress& on_progress) const {
+  return CallWithProgress<v1::SynthesizeResponse>(*connection_, on_progress, [&](auto& context) {
+    return connection_->stub().Synthesize(&context, request);
+  });
 }
 
 absl::StatusOr<v1::Tuning> Client::Tune(const TuneJob& job, const OnProgress& on_progress) const {

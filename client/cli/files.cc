@@ -30,7 +30,7 @@ std::error_code LastError() { return {errno, std::generic_category()}; }
 bool IsImage(const fs::path& path) {
   constexpr std::array kExtensions{".jpg", ".jpeg", ".png", ".webp", ".bmp", ".pbm", ".pgm",
                                    ".ppm", ".pnm",  ".tif", ".tiff", ".jp2", ".j2k"};
-  const std::string extension = absl::AsciiStrToLower(path.extension().string());
+  const std::string extension = ExtensionOf(path);
   if (std::ranges::find(kExtensions, extension) != kExtensions.end()) return true;
   // GDAL's overviews and masks are TIFF files that sit beside the image they belong to.
   if (extension == ".ovr" || extension == ".msk") return false;
@@ -124,6 +124,10 @@ std::string PathText(const fs::path& path) {
     at = bad + 1;
   }
   return text;
+}
+
+std::string ExtensionOf(const fs::path& path) {
+  return absl::AsciiStrToLower(path.extension().string());
 }
 
 absl::StatusOr<std::string> ReadFile(const fs::path& path) {

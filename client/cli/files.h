@@ -25,6 +25,9 @@ absl::StatusOr<std::vector<FoundFile>> FindImages(const std::vector<std::string>
 // A path as UTF-8, with any byte that does not belong written as %XX.
 std::string PathText(const std::filesystem::path& path);
 
+// In lower case, with its dot.
+std::string ExtensionOf(const std::filesystem::path& path);
+
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
 absl::StatusOr<v1::Image> ReadImage(const std::filesystem::path& path);
 absl::StatusOr<v1::Image> ReadImage(const FoundFile& file);

@@ -87,7 +87,7 @@ int Main(int argc, char** argv) {
 
   std::shared_ptr<Command> chosen;
   for (const auto group : {IngestCommands, SearchCommands, ClassifyCommands, EvaluateCommands,
-                           CollectionCommands, ItemCommands}) {
+                           SynthesisCommands, CollectionCommands, ItemCommands}) {
     for (const CommandEntry& entry : group()) {
       CLI::App* parser = app.add_subcommand(entry.name, entry.summary);
       parser->callback([&chosen, command = entry.command] { chosen = command; });

@@ -21,20 +21,4 @@ absl::StatusOr<Raster> DecodeImage(std::string_view bytes) {
   return Raster{.pixels = pixels};
 }
 
-std::string Thumbnail(const Raster& raster) {
-  constexpr int kSide = 128;
-  const int longest = std::max(raster.width(), raster.height());
-  cv::Mat small = raster.pixels;
-  if (longest > kSide) {
-    const auto fit = [&](int side) {
-      return std::max(1, static_cast<int>(std::int64_t{side} * kSide / longest));
-    };
-    cv::resize(raster.pixels, small, {fit(raster.width()), fit(raster.height())}, 0, 0,
-               cv::INTER_AREA);
-  }
-  std::vector<std::uint8_t> jpeg;
-  cv::imencode(".jpg", small, jpeg, {cv::IMWRITE_JPEG_QUALITY, 80});
-  return {jpeg.begin(), jpeg.end()};
-}
-
 }  // namespace weft

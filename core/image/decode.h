@@ -12,7 +12,4 @@ namespace weft {
 // Fails, naming the cause, on anything but a whole image in a supported format.
 absl::StatusOr<Raster> DecodeImage(std::string_view bytes);
 
-// A JPEG of at most 128 x 128.
-std::string Thumbnail(const Raster& raster);
-
 }  // namespace weft

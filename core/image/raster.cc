@@ -10,8 +10,18 @@ std::int64_t ValidPixels(const Raster& raster) {
                          : static_cast<std::int64_t>(raster.pixels.total());
 }
 
+cv::Mat Filled(const Raster& raster) {
+  cv::Mat pixels;
+  raster.pixels.convertTo(pixels, CV_32F);
+  if (raster.masked()) pixels.setTo(cv::mean(pixels, raster.valid), raster.valid == 0);
+  return pixels;
+}
+
 Raster Crop(const Raster& raster, const cv::Rect& box) {
-  return {.pixels = raster.pixels(box), .valid = raster.masked() ? raster.valid(box) : cv::Mat()};
+  return {
+      .pixels = raster.pixels(box),
+      .valid = raster.masked() ? raster.valid(box) : cv::Mat(),
+      .geo = raster.geo ? std::optional(raster.geo->Resampled(box.tl(), {1, 1})) : std::nullopt};
 }
 
 Raster Trim(const Raster& raster) {

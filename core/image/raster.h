@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include <opencv2/core/mat.hpp>
+
+#include "core/image/georeference.h"
 
 namespace weft {
 
@@ -15,12 +18,17 @@ struct Raster {
   // An invalid pixel may hold any value, NaN included.
   cv::Mat valid;
 
+  std::optional<Georeference> geo;
+
   int width() const { return pixels.cols; }
   int height() const { return pixels.rows; }
   bool masked() const { return !valid.empty(); }
 };
 
 std::int64_t ValidPixels(const Raster& raster);
+
+// The pixels in floats, with the mean of the valid ones in place of the others.
+cv::Mat Filled(const Raster& raster);
 
 // The part of `raster` inside `box`, which must lie within it.
 Raster Crop(const Raster& raster, const cv::Rect& box);

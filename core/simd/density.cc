@@ -81,6 +81,10 @@ HWY_INLINE Floats LogDensityAt(const Kernels& kernels, const Points& points, int
     }
     largest = hn::Max(largest, terms[k]);
   }
+  if (kernels.count == 1) {
+    terms[0] = sum = Splat(1);
+    return largest;
+  }
   sum = Splat(0);
   for (int k = 0; k < kernels.count; ++k) {
     terms[k] = ExpOfNegative(terms[k] - largest);
@@ -99,6 +103,19 @@ HWY_NOINLINE void MixtureLogDensity(const Kernels& kernels, const Points& points
     const Floats scale = (weights == nullptr ? Splat(1) : Get(weights + i)) / sum;
     for (int k = 0; k < kernels.count; ++k) Put(terms[k] * scale, (*shares)[k] + i);
   }
+}
+
+int Likeliest(const Kernels& kernels, const Points& points) {
+  Floats terms[kMaxComponents], sum;
+  Floats best = Splat(-3e38F), where = Splat(0), index = hn::Iota(kF, 0);
+  for (int i = 0; i < points.count; i += kLanes, index += Splat(kLanes)) {
+    const Floats density = LogDensityAt(kernels, points, i, terms, sum);
+    const auto better = hn::And(density > best, index < Splat(static_cast<float>(points.count)));
+    best = hn::IfThenElse(better, density, best);
+    where = hn::IfThenElse(better, index, where);
+  }
+  return static_cast<int>(hn::GetLane(
+      hn::MinOfLanes(kF, hn::IfThenElse(best == hn::MaxOfLanes(kF, best), where, Splat(3e38F)))));
 }
 
 double SumLogRatios(const Kernels& kernels, const Points& points, const float* own_log_density,
@@ -159,6 +176,11 @@ HWY_EXPORT(MixtureLogDensity);
 void MixtureLogDensity(const Kernels& kernels, const Points& points, float* out,
                        const float* weights, Planes* shares) {
   HWY_DYNAMIC_DISPATCH(MixtureLogDensity)(kernels, points, out, weights, shares);
+}
+
+HWY_EXPORT(Likeliest);
+int Likeliest(const Kernels& kernels, const Points& points) {
+  return HWY_DYNAMIC_DISPATCH(Likeliest)(kernels, points);
 }
 
 HWY_EXPORT(SumLogRatios);

@@ -48,6 +48,9 @@ struct Kernels {
 void MixtureLogDensity(const Kernels& kernels, const Points& points, float* out,
                        const float* weights = nullptr, Planes* shares = nullptr);
 
+// The index of the point with the highest density; the first of them if several tie.
+int Likeliest(const Kernels& kernels, const Points& points);
+
 // The sum over points of weight * f(r), with r = own_log_density - the mixture's log density.
 // f(r) is r tanh(r / 2) if `bounded_below`, and otherwise r. The count is a multiple of kMaxLanes.
 double SumLogRatios(const Kernels& kernels, const Points& points, const float* own_log_density,

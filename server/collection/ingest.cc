@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/image/decode.h"
+#include "core/image/encode.h"
 #include "server/collection/items.h"
 #include "server/collection/validate.h"
 

@@ -13,6 +13,7 @@
 #include "server/rpc/collections.h"
 #include "server/rpc/items.h"
 #include "server/rpc/search.h"
+#include "server/rpc/synthesis.h"
 #include "weft/v1/service.grpc.pb.h"
 
 namespace weft {
@@ -77,6 +78,8 @@ class Service final : public v1::WeftService::Service {
   WEFT_UNARY(Classify)
   WEFT_STREAMED(Evaluate)
   WEFT_TWO_WAY(Tune)
+  WEFT_UNARY(Inspect)
+  WEFT_STREAMED(Synthesize)
 
  private:
   template <typename In, typename Out>

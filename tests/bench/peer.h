@@ -14,6 +14,11 @@ namespace weft::bench {
 
 using Work = std::function<void()>;
 
+inline double Median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
 inline double Milliseconds(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
@@ -23,21 +28,17 @@ inline double Milliseconds(const Work& work) {
 
 // Reports the median times, and how many times faster we are. The peer returns its own time.
 inline void BesideSelfTimed(benchmark::State& state, const Work& ours,
-                            const std::function<double()>& peer, int threads = 1) {
+                            const std::function<double()>& peer) {
   cv::setNumThreads(0);
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 1);
   std::vector<double> our_times, peer_times;
   while (state.KeepRunning()) {
     our_times.push_back(Milliseconds(ours));
     peer_times.push_back(peer());
   }
-  const auto median = [](std::vector<double>& times) {
-    std::ranges::sort(times);
-    return times[times.size() / 2];
-  };
-  state.counters["ours_ms"] = median(our_times);
-  state.counters["peer_ms"] = median(peer_times);
-  state.counters["speedup"] = median(peer_times) / median(our_times);
+  state.counters["ours_ms"] = Median(our_times);
+  state.counters["peer_ms"] = Median(peer_times);
+  state.counters["speedup"] = Median(peer_times) / Median(our_times);
 }
 
 // Both on one thread.

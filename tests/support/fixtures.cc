@@ -5,8 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include <opencv2/imgcodecs.hpp>
-
+#include "core/image/encode.h"
 #include "core/image/patterns.h"
 
 namespace weft::test {
@@ -53,9 +52,7 @@ cv::Mat Pattern(std::string_view name, int side, std::uint64_t seed) {
 }
 
 std::string Encoded(const cv::Mat& picture, const std::string& extension) {
-  std::vector<std::uint8_t> bytes;
-  cv::imencode(extension, picture, bytes);
-  return {bytes.begin(), bytes.end()};
+  return Encode(picture, extension);
 }
 
 Path SourcePath(const std::string& relative) { return Path(WEFT_SOURCE_DIR) / relative; }

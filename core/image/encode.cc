@@ -1,0 +1,102 @@
+#include "core/image/encode.h"
+
+#include <algorithm>
+#include <array>
+
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "core/image/gdal.h"
+
+namespace weft {
+namespace {
+
+// In bytes, with as many channels as the raster.
+cv::Mat Shrunk(const Raster& raster, cv::Size size) {
+  cv::Mat small, valid;
+  const int method = size.width < raster.width() ? cv::INTER_AREA : cv::INTER_CUBIC;
+  cv::resize(raster.masked() ? Filled(raster) : raster.pixels, small, size, 0, 0, method);
+  if (raster.masked()) cv::resize(raster.valid, valid, size, 0, 0, cv::INTER_NEAREST);
+  double low = 0, high = 255;
+  // A deep image often fills only a small part of its range, and would look black.
+  if (raster.pixels.depth() != CV_8U) cv::minMaxIdx(small.reshape(1), &low, &high);
+  if (high - low < 1e-3) low = 0, high = 255;
+  if (small.depth() != CV_8U)
+    small.convertTo(small, CV_8U, 255 / (high - low), -255 * low / (high - low));
+  if (raster.masked()) small.setTo(0, valid == 0);
+  return small;
+}
+
+std::string EncodeWith(const cv::Mat& picture, const std::string& extension,
+                       const std::vector<int>& options) {
+  std::vector<std::uint8_t> bytes;
+  cv::imencode(extension, picture, bytes, options);
+  return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace
+
+std::string Encode(const cv::Mat& picture, const std::string& extension) {
+  return EncodeWith(picture, extension, {});
+}
+
+cv::Size FitWithin(cv::Size size, int side) {
+  const int longest = std::max({size.width, size.height, side});
+  const auto fit = [&](int length) {
+    return std::max(1, static_cast<int>(std::int64_t{length} * side / longest));
+  };
+  return {fit(size.width), fit(size.height)};
+}
+
+cv::Mat3b ForDisplay(const Raster& raster, cv::Size size) {
+  cv::Mat picture = Shrunk(raster, size);
+  if (picture.channels() == 1) cv::cvtColor(picture, picture, cv::COLOR_GRAY2BGR);
+  return picture;
+}
+
+std::string Thumbnail(const Raster& raster, int side) {
+  return EncodeWith(Shrunk(raster, FitWithin(raster.pixels.size(), side)), ".jpg",
+                    {cv::IMWRITE_JPEG_QUALITY, 80});
+}
+
+absl::StatusOr<std::string> EncodeGeoTiff(const cv::Mat& bands, const GeoTiffStyle& style) {
+  const MemoryFile file;
+  const GDALDataType type = bands.depth() == CV_8U    ? GDT_Byte
+                            : bands.depth() == CV_16U ? GDT_UInt16
+                                                      : GDT_Float32;
+  // Floats hardly compress, and take long to try.
+  const std::array<const char*, 2> options{type == GDT_Float32 ? nullptr : "COMPRESS=DEFLATE",
+                                           nullptr};
+  GDALDatasetUniquePtr dataset(GetGDALDriverManager()->GetDriverByName("GTiff")->Create(
+      file.path().c_str(), bands.cols, bands.rows, bands.channels(), type, options.data()));
+  if (dataset == nullptr) return Internal("cannot make a GeoTIFF: {}", GdalError());
+  if (style.geo) {
+    std::array transform = style.geo->transform;
+    dataset->SetGeoTransform(transform.data());
+    dataset->SetProjection(style.geo->crs.c_str());
+  }
+  for (const auto& [key, value] : style.metadata)
+    dataset->SetMetadataItem(key.c_str(), value.c_str());
+  for (int b = 0; b < bands.channels(); ++b) {
+    GDALRasterBand& band = *dataset->GetRasterBand(b + 1);
+    if (style.nodata) band.SetNoDataValue(*style.nodata);
+    if (b < std::ssize(style.band_names)) band.SetDescription(style.band_names[b].c_str());
+  }
+  if (!style.palette.empty()) {
+    GDALColorTable table;
+    for (const cv::Vec3b& colour : style.palette) {
+      const GDALColorEntry entry{colour[2], colour[1], colour[0], 255};
+      table.SetColorEntry(table.GetColorEntryCount(), &entry);
+    }
+    dataset->GetRasterBand(1)->SetColorTable(&table);
+  }
+  if (dataset->RasterIO(GF_Write, 0, 0, bands.cols, bands.rows, bands.data, bands.cols, bands.rows,
+                        type, bands.channels(), nullptr, bands.elemSize(), bands.step,
+                        bands.elemSize1(), nullptr) != CE_None) {
+    return Internal("cannot write a GeoTIFF: {}", GdalError());
+  }
+  dataset.reset();
+  return file.Contents();
+}
+
+}  // namespace weft

@@ -1,0 +1,30 @@
+// Where an image lies on the Earth.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include <opencv2/core/types.hpp>
+
+namespace weft {
+
+struct Georeference {
+  // Pixel coordinates have their origin at the top left corner of the top left pixel.
+  cv::Point2d ToMap(cv::Point2d pixel) const {
+    return {transform[0] + (pixel.x * transform[1]) + (pixel.y * transform[2]),
+            transform[3] + (pixel.x * transform[4]) + (pixel.y * transform[5])};
+  }
+
+  // For a grid that starts at `corner`, and whose pixels are `scale` of these wide and high.
+  Georeference Resampled(cv::Point2d corner, cv::Size2d scale) const {
+    const cv::Point2d origin = ToMap(corner);
+    return {{origin.x, transform[1] * scale.width, transform[2] * scale.height, origin.y,
+             transform[4] * scale.width, transform[5] * scale.height},
+            crs};
+  }
+
+  std::array<double, 6> transform;  // In GDAL's order.
+  std::string crs;                  // As WKT. Empty if the file names none.
+};
+
+}  // namespace weft

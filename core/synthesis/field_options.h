@@ -1,0 +1,35 @@
+// The parameters of tensor-field synthesis. docs/synthesis.md explains each key.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/settings.h"
+#include "core/tensor/neighbourhood.h"
+
+namespace weft {
+
+enum class Relaxation : std::uint8_t { kIcm, kMetropolis, kAnnealing };
+
+// Whatever is left empty is chosen from the exemplar.
+struct FieldOptions {
+  static FieldOptions Read(Settings& settings);
+
+  Relaxation relaxation = Relaxation::kIcm;
+  bool raster = false;  // Otherwise each sweep visits the sites in a new random order.
+  // The thesis starts from noise. Growing the field site by site, each drawn given those before it,
+  // leaves the relaxation far fewer faults to mend.
+  bool grow = true;
+  Shape shape = Shape::kSquare;
+  std::optional<int> size;
+  int spacing = 1;
+  std::optional<int> levels;
+  bool biscale = true;
+  double smoothing = 0;  // The thesis's alpha: level i is blurred by this times sqrt(i).
+  std::optional<int> components;
+  int states = 1024;
+  int sweeps = 1;
+  double cooling = 1;  // What each sweep multiplies the temperature by.
+};
+
+}  // namespace weft

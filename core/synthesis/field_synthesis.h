@@ -1,0 +1,20 @@
+// A new tensor field like a given one (Rosu, chapter 4).
+#pragma once
+
+#include <cstdint>
+
+#include "core/progress.h"
+#include "core/synthesis/field_options.h"
+#include "core/tensor/field_map.h"
+
+namespace weft {
+
+// The result is a torus. It depends only on the arguments, and not on the number of threads.
+absl::StatusOr<FieldMap> SynthesiseField(const FieldMap& exemplar, cv::Size size,
+                                         std::uint64_t seed, const FieldOptions& options,
+                                         Progress& progress);
+
+// The Jeffrey divergence between Gaussians fitted to the tensors of two fields.
+double FieldDivergence(const FieldMap& a, const FieldMap& b);
+
+}  // namespace weft

@@ -1,0 +1,122 @@
+#include <algorithm>
+
+#include "core/image/encode.h"
+#include "core/inspect/image_field.h"
+#include "core/inspect/maps.h"
+#include "core/synthesis/field_synthesis.h"
+#include "core/synthesis/pixel_synthesis.h"
+#include "core/tensor/field_file.h"
+#include "server/collection/items.h"
+#include "server/rpc/convert.h"
+#include "server/rpc/synthesis.h"
+
+namespace weft::rpc {
+namespace {
+
+using Request = v1::SynthesizeRequest;
+
+absl::StatusOr<cv::Size> SizeOf(const Request& request, std::uint64_t least, std::uint64_t square) {
+  const std::uint64_t width = request.width(), height = request.height();
+  if (std::min(width, height) >= least && width * height <= square * square)
+    return cv::Size(static_cast<int>(width), static_cast<int>(height));
+  return InvalidArgument(
+      "the size is {0} x {1}; each side must be at least {2}, and the limit is the area of {3} x "
+      "{3}",
+      width, height, least, square);
+}
+
+const std::string& NameOf(const Request& request) {
+  return request.has_item() ? request.item().id() : request.image().name();
+}
+
+absl::StatusOr<Raster> ExemplarOf(const Call& call, const Request& request) {
+  if (request.has_image()) return ReadRaster(FromProto(request.image()));
+  if (!request.has_item())
+    return InvalidArgument(
+        "the exemplar must be an image or a stored item; from a tensor field, only a field can be "
+        "made");
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.item().collection()));
+  WEFT_ASSIGN_OR_RETURN(std::string original, GetOriginal(*items, request.item().id()));
+  return ReadRaster({.bytes = std::move(original), .name = NameOf(request)});
+}
+
+absl::StatusOr<FieldMap> FieldOf(const v1::Image& file) {
+  return About(file.name(), DecodeField(file.data()));
+}
+
+absl::Status MakeField(const Call& call, const Request& request, Settings& settings,
+                       Progress& progress, v1::SynthesizeResponse& response) {
+  WEFT_ASSIGN_OR_RETURN(const cv::Size size, SizeOf(request, 8, 2048));
+  if (request.has_follow()) return InvalidArgument("only a picture can follow a field");
+  const FieldOptions options = FieldOptions::Read(settings);
+  ImageFieldOptions analysis =
+      request.has_field() ? ImageFieldOptions{} : ImageFieldOptions::Read(settings);
+  analysis.stride = analysis.stride.value_or(1);  // A coarser field would show the texture smaller.
+  WEFT_RETURN_IF_ERROR(settings.Finish("field synthesis").status());
+  FieldMap exemplar;
+  if (request.has_field()) {
+    WEFT_ASSIGN_OR_RETURN(exemplar, FieldOf(request.field()));
+  } else {
+    WEFT_ASSIGN_OR_RETURN(const Raster raster, ExemplarOf(call, request));
+    WEFT_ASSIGN_OR_RETURN(const ImageField field,
+                          About(NameOf(request), ImageField::Of(Trim(raster), analysis)));
+    exemplar = field.map;
+  }
+  WEFT_ASSIGN_OR_RETURN(const FieldMap field,
+                        SynthesiseField(exemplar, size, request.seed(), options, progress));
+  response.set_divergence(FieldDivergence(field, exemplar));
+  if (request.format() == Request::FORMAT_TIFF) {
+    WEFT_ASSIGN_OR_RETURN(*response.mutable_data(), EncodeFieldTiff(field, std::nullopt));
+  } else if (request.format() == Request::FORMAT_PNG || request.format() == Request::FORMAT_JPEG) {
+    response.set_data(Encode(OrientationColours(field),
+                             request.format() == Request::FORMAT_PNG ? ".png" : ".jpg"));
+  } else {
+    response.set_data(EncodeFieldNpy(field));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status MakePicture(const Call& call, const Request& request, Settings& settings,
+                         Progress& progress, v1::SynthesizeResponse& response) {
+  WEFT_ASSIGN_OR_RETURN(const cv::Size size, SizeOf(request, 32, 4096));
+  if (request.format() == Request::FORMAT_NPY)
+    return InvalidArgument("only a field can be written for NumPy; ask for one with --field");
+  WEFT_RETURN_IF_ERROR(settings.Finish("picture synthesis").status());
+  PixelOptions options{.tileable = request.tileable()};
+  if (request.has_follow()) {
+    WEFT_ASSIGN_OR_RETURN(options.follow, FieldOf(request.follow()));
+  }
+  WEFT_ASSIGN_OR_RETURN(const Raster exemplar, ExemplarOf(call, request));
+  WEFT_ASSIGN_OR_RETURN(const SignatureFamily family,
+                        SignatureFamily::Create({.preset = "multiscale"}));
+  WEFT_ASSIGN_OR_RETURN(const Signature wanted, About(NameOf(request), family.Extract(exemplar)));
+  WEFT_ASSIGN_OR_RETURN(
+      cv::Mat picture,
+      About(NameOf(request), SynthesisePixels(exemplar, size, request.seed(), options, progress)));
+
+  const bool jpeg = request.format() == Request::FORMAT_JPEG,
+             deep = exemplar.pixels.depth() != CV_8U && !jpeg;
+  if (!deep) picture.convertTo(picture, CV_8U);
+  WEFT_ASSIGN_OR_RETURN(const Signature made, family.Extract({.pixels = picture}));
+  response.set_divergence(family.space().Divergence(made.data(), wanted.data()));
+  if (deep) picture.convertTo(picture, CV_16U, 65535.0 / 255);
+  response.set_data(Encode(picture, jpeg                                       ? ".jpg"
+                                    : request.format() == Request::FORMAT_TIFF ? ".tif"
+                                                                               : ".png"));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Handle(const Call& call, const v1::SynthesizeRequest& request,
+                    const Writer<v1::SynthesizeResponse>& write) {
+  Settings settings({request.parameters().begin(), request.parameters().end()});
+  Progress progress = StreamedProgress(call, write);
+  v1::SynthesizeResponse response;
+  WEFT_RETURN_IF_ERROR(
+      (request.as_field() ? MakeField : MakePicture)(call, request, settings, progress, response));
+  write(response);
+  return absl::OkStatus();
+}
+
+}  // namespace weft::rpc
