@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -13,6 +14,7 @@
 #include "weft/v1/classify.pb.h"
 #include "weft/v1/collections.pb.h"
 #include "weft/v1/items.pb.h"
+#include "weft/v1/scenes.pb.h"
 #include "weft/v1/search.pb.h"
 #include "weft/v1/synthesis.pb.h"
 
@@ -68,6 +70,8 @@ class Client {
       const v1::DescribeCollectionRequest& request) const;
   absl::StatusOr<v1::ListCollectionsResponse> ListCollections(
       const v1::ListCollectionsRequest& request) const;
+  absl::StatusOr<v1::CalibrateCollectionResponse> CalibrateCollection(
+      const v1::CalibrateCollectionRequest& request) const;
   absl::StatusOr<v1::DropCollectionResponse> DropCollection(
       const v1::DropCollectionRequest& request) const;
 
@@ -81,6 +85,19 @@ class Client {
                            const std::function<void(const v1::Item&)>& visit) const;
   absl::StatusOr<v1::UpdateItemResponse> UpdateItem(const v1::UpdateItemRequest& request) const;
   absl::StatusOr<v1::DeleteItemResponse> DeleteItem(const v1::DeleteItemRequest& request) const;
+
+  // Sends whatever part of a scene the server does not have yet, and returns its upload id.
+  absl::StatusOr<std::string> Upload(const std::filesystem::path& path,
+                                     const OnProgress& on_progress = nullptr) const;
+  // Calls `done` once an item, and returns the number of tiles that were left out as empty.
+  absl::StatusOr<std::size_t> IngestScene(
+      const v1::IngestSceneRequest& request,
+      const std::function<void(const v1::IngestResponse&)>& done,
+      const OnProgress& on_progress = nullptr) const;
+  absl::StatusOr<v1::ClassifySceneResponse> ClassifyScene(
+      const v1::ClassifySceneRequest& request, const OnProgress& on_progress = nullptr) const;
+  absl::StatusOr<v1::GetSceneResponse> GetScene(const v1::GetSceneRequest& request) const;
+  absl::StatusOr<v1::DeleteSceneResponse> DeleteScene(const v1::DeleteSceneRequest& request) const;
 
   absl::StatusOr<v1::SearchResponse> Search(const v1::SearchRequest& request) const;
   absl::StatusOr<v1::ExtractResponse> Extract(const v1::ExtractRequest& request) const;

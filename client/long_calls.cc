@@ -48,6 +48,13 @@ absl::StatusOr<v1::SynthesizeResponse> Client::Synthesize(const v1::SynthesizeRe
   });
 }
 
+absl::StatusOr<v1::ClassifySceneResponse> Client::ClassifyScene(
+    const v1::ClassifySceneRequest& request, const OnProgress& on_progress) const {
+  return CallWithProgress<v1::ClassifySceneResponse>(*connection_, on_progress, [&](auto& context) {
+    return connection_->stub().ClassifyScene(&context, request);
+  });
+}
+
 absl::StatusOr<v1::Tuning> Client::Tune(const TuneJob& job, const OnProgress& on_progress) const {
   v1::TuneResponse response;
   WEFT_RETURN_IF_ERROR(

@@ -23,6 +23,7 @@ struct Flags {
   std::string data;
   std::string listen = kDefaultAddress;
   std::string http = "off";
+  double spool_gigabytes = 64;
 };
 
 absl::Status Serve(const Flags& flags) {
@@ -40,7 +41,10 @@ absl::Status Serve(const Flags& flags) {
 
   WEFT_ASSIGN_OR_RETURN(const auto store,
                         OpenRocksStore(std::filesystem::path(flags.data) / "store"));
-  WEFT_ASSIGN_OR_RETURN(const auto server, GrpcServer::Start(*store, flags.listen));
+  WEFT_ASSIGN_OR_RETURN(const auto spool,
+                        Spool::Open(std::filesystem::path(flags.data) / "spool",
+                                    static_cast<std::uint64_t>(flags.spool_gigabytes * 1e9)));
+  WEFT_ASSIGN_OR_RETURN(const auto server, GrpcServer::Start(*store, *spool, flags.listen));
   spdlog::info("listening on {}", server->address());
   int signal = 0;
   sigwait(&stop, &signal);
@@ -57,6 +61,11 @@ int Main(int argc, char** argv) {
       ->required();
   app.add_option("--listen", flags.listen, "HOST:PORT for gRPC; port 0 takes a free one")
       ->envname("WEFT_LISTEN")
+      ->capture_default_str();
+  app.add_option("--spool-limit", flags.spool_gigabytes,
+                 "Gigabytes of uploaded scenes to hold at most")
+      ->envname("WEFT_SPOOL_LIMIT")
+      ->check(CLI::Range(0.0, 1e6))
       ->capture_default_str();
   app.add_option("--http", flags.http, "This version serves no HTTP, so the only value is off")
       ->envname("WEFT_HTTP")

@@ -6,7 +6,7 @@ add_compile_options(-O0)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
 add_library(weft_test_support ${sources})
-target_link_libraries(weft_test_support PUBLIC weft_core GTest::gmock nlohmann_json::nlohmann_json)
+target_link_libraries(weft_test_support PUBLIC weft_core GDAL::GDAL GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(weft_test_support PRIVATE
   WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WEFT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
@@ -21,8 +21,8 @@ function(weft_add_tests folder)
   add_dependencies(weft-tests ${folder}_tests)
 endfunction()
 
-weft_add_tests(core hwy::hwy GDAL::GDAL)
+weft_add_tests(core hwy::hwy)
 weft_add_tests(server weft_server)
 weft_add_tests(client weft_cli)
-weft_add_tests(end_to_end weft_client GDAL::GDAL)
+weft_add_tests(end_to_end weft_client)
 add_dependencies(end_to_end_tests weftd weft)

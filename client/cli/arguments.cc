@@ -4,6 +4,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 
 #include "client/cli/output.h"
 
@@ -19,7 +20,7 @@ std::string Trimmed(const std::string& text) {
 }
 
 absl::Status AddCondition(const std::string& text, v1::Filter& filter) {
-  const absl::Status malformed = WrongUsage(fmt::format("--where {} is not {}", text, kFilterHelp));
+  absl::Status malformed = WrongUsage(fmt::format("--where {} is not {}", text, kFilterHelp));
   const std::size_t sign = text.find_first_of("<>="), equals = text.find('=');
   if (sign == 0 || equals == std::string::npos || equals > sign + 1 || text[sign - 1] == '!')
     return malformed;
@@ -57,6 +58,15 @@ absl::Status ParsePairs(const std::string& flag, const std::vector<std::string>&
   return absl::OkStatus();
 }
 
+std::vector<double> ParseNumbers(const std::string& text) {
+  std::vector<double> numbers;
+  for (const absl::string_view part :
+       absl::StrSplit(text, absl::ByAnyChar(", "), absl::SkipEmpty())) {
+    if (!absl::SimpleAtod(part, &numbers.emplace_back())) return {};
+  }
+  return numbers;
+}
+
 void RecipeFlags::Declare(Flags& flags) {
   flags.Optional("--signature", &preset_, "The preset; multiscale by default");
   flags.Optional("--set", &settings_, "KEY=VALUE: changes one of the preset's parameters");
@@ -88,10 +98,24 @@ absl::Status ClassifierFlags::Fill(v1::ClassifierOptions& options) const {
   return absl::OkStatus();
 }
 
-void FilterFlags::Declare(Flags& flags) { flags.Optional("--where", &conditions_, kFilterHelp); }
+void FilterFlags::Declare(Flags& flags) {
+  flags.Optional("--where", &conditions_, kFilterHelp);
+  flags.Optional(
+      "--bbox", &box_,
+      "WEST,SOUTH,EAST,NORTH in WGS 84 degrees: only items that lie at least partly within");
+}
 
 absl::Status FilterFlags::Fill(v1::Filter& filter) const {
   for (const std::string& text : conditions_) WEFT_RETURN_IF_ERROR(AddCondition(text, filter));
+  if (box_.empty()) return absl::OkStatus();
+  const std::vector<double> sides = ParseNumbers(box_);
+  if (sides.size() != 4)
+    return WrongUsage(fmt::format("--bbox {} is not WEST,SOUTH,EAST,NORTH", box_));
+  v1::Filter::GeoBox& box = *filter.mutable_within();
+  box.set_west(sides[0]);
+  box.set_south(sides[1]);
+  box.set_east(sides[2]);
+  box.set_north(sides[3]);
   return absl::OkStatus();
 }
 

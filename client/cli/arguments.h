@@ -14,6 +14,9 @@ using TextMap = google::protobuf::Map<std::string, std::string>;
 absl::Status ParsePairs(const std::string& flag, const std::vector<std::string>& pairs,
                         TextMap& into);
 
+// Numbers with commas or spaces between them. Empty if anything else is there.
+std::vector<double> ParseNumbers(const std::string& text);
+
 // --signature and --set.
 class RecipeFlags {
  public:
@@ -37,7 +40,7 @@ class ClassifierFlags {
   std::optional<std::uint32_t> k_;
 };
 
-// --where.
+// --where and --bbox.
 class FilterFlags {
  public:
   void Declare(Flags& flags);
@@ -47,6 +50,7 @@ class FilterFlags {
 
  private:
   std::vector<std::string> conditions_;
+  std::string box_;
 };
 
 }  // namespace weft::cli

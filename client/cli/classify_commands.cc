@@ -1,7 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "client/cli/arguments.h"
+#include "client/cli/files.h"
 #include "client/cli/output.h"
+#include "client/cli/progress.h"
 #include "client/cli/queries.h"
 
 namespace weft::cli {
@@ -24,6 +26,20 @@ void SayTrained(const v1::ClassifyResponse::Model& model) {
                   Counted(model.examples(), "item"), 100 * model.held_out_accuracy()));
 }
 
+void PrintLegend(const Context& context, const std::string& path,
+                 const v1::ClassifySceneResponse& map) {
+  Table table({"VALUE", "TILES", "LABEL"});
+  Json classes = Json::array();
+  for (int i = 0; i < map.counts_size(); ++i) {
+    const int past = i - map.labels_size();
+    const std::uint32_t value = past < 0 ? i : past == 0 ? map.unknown_value() : map.nodata_value();
+    const std::string label = past < 0 ? map.labels(i) : past == 0 ? "(unknown)" : "(nodata)";
+    table.Add({fmt::format("{:5}", value), fmt::format("{:5}", map.counts(i)), label});
+    classes.push_back({{"value", value}, {"label", label}, {"tiles", map.counts(i)}});
+  }
+  context.json ? PrintJson({{"output", path}, {"classes", classes}}) : table.Print();
+}
+
 class Classify : public Command {
  public:
   void Declare(Flags& flags) override {
@@ -31,10 +47,15 @@ class Classify : public Command {
                    "The collection whose labelled items are the examples");
     queries_.Declare(flags);
     classifier_.Declare(flags);
+    tiling_.Declare(flags);
+    flags.Optional("-o,--output", &map_,
+                   "With --tile: the GeoTIFF to write the scene's class map to");
   }
 
   absl::Status Run(const Context& context) override {
     WEFT_RETURN_IF_ERROR(classifier_.Fill(*common_.mutable_options()));
+    WEFT_ASSIGN_OR_RETURN(const std::optional<v1::Tiling> tiling, tiling_.Tiling());
+    if (tiling || !map_.empty()) return MapScene(context, tiling);
     Table table({"QUERY", "LABEL", "CONFIDENCE"});
     const auto ask = [&](const std::string& name,
                          v1::Query query) -> absl::StatusOr<Queries::Print> {
@@ -56,7 +77,34 @@ class Classify : public Command {
   }
 
  private:
+  absl::Status MapScene(const Context& context, const std::optional<v1::Tiling>& tiling) const {
+    WEFT_ASSIGN_OR_RETURN(const v1::Image framing, queries_.image_flags().Framing());
+    if (!tiling || !ExtensionOf(map_).starts_with(".tif") || queries_.paths().size() != 1 ||
+        framing.has_region()) {
+      return WrongUsage("a class map takes one whole scene, --tile N and -o MAP.tif");
+    }
+    // Trains first, so that a collection that cannot classify costs no upload.
+    WEFT_ASSIGN_OR_RETURN(const auto trained, context.client.Classify(common_));
+    if (trained.model().newly_trained()) SayTrained(trained.model());
+    v1::ClassifySceneRequest request;
+    request.set_collection(common_.collection());
+    request.set_name(PathText(queries_.paths()[0]));
+    request.set_pixel_size(framing.pixel_size());
+    *request.mutable_tiling() = *tiling;
+    *request.mutable_options() = common_.options();
+    WEFT_ASSIGN_OR_RETURN(
+        *request.mutable_upload_id(),
+        About(request.name(), context.client.Upload(queries_.paths()[0], ProgressBar())));
+    WEFT_ASSIGN_OR_RETURN(const auto response,
+                          context.client.ClassifyScene(request, ProgressBar()));
+    WEFT_RETURN_IF_ERROR(WriteFile(map_, response.map_tiff()));
+    PrintLegend(context, PathText(map_), response);
+    return absl::OkStatus();
+  }
+
   v1::ClassifyRequest common_;
+  TilingFlags tiling_;
+  std::string map_;
   Queries queries_;
   ClassifierFlags classifier_;
 };

@@ -17,6 +17,7 @@ Json JsonOf(const v1::Collection& collection) {
           {"version", collection.recipe().version()},
           {"parameters", Sorted(collection.recipe().parameters())},
           {"measure", collection.measure() == v1::MEASURE_JEFFREY ? "jeffrey" : "geodesic"},
+          {"pixel_size", collection.pixel_size()},
           {"keep_originals", collection.keep_originals()}};
 }
 
@@ -95,6 +96,8 @@ class Describe : public Command {
     }
     Table table({"name", collection.name()});
     table.Add({"items", std::to_string(collection.item_count())});
+    if (collection.pixel_size() > 0)
+      table.Add({"first pixel size", fmt::format("{:.4g} m", collection.pixel_size())});
     table.Add({"originals", collection.keep_originals() ? "kept" : "not kept"});
     table.Add({"signature", fmt::format("{}, version {}", collection.recipe().preset(),
                                         collection.recipe().version())});

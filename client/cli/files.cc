@@ -153,16 +153,17 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path) {
   return bytes;
 }
 
-absl::StatusOr<v1::Image> ReadImage(const fs::path& path) {
-  v1::Image image;
-  WEFT_ASSIGN_OR_RETURN(*image.mutable_data(), ReadFile(path));
-  image.set_name(PathText(path));
-  return image;
+v1::Image NamedImage(const FoundFile& file, v1::Image framing) {
+  framing.set_name(PathText(file.path));
+  if (file.pixel_size > 0) framing.set_pixel_size(file.pixel_size);
+  return framing;
 }
 
-absl::StatusOr<v1::Image> ReadImage(const FoundFile& file) {
+absl::StatusOr<v1::Image> ReadImage(const FoundFile& file, const v1::Image& framing) {
   WEFT_RETURN_IF_ERROR(file.problem);
-  return ReadImage(file.path);
+  v1::Image image = NamedImage(file, framing);
+  WEFT_ASSIGN_OR_RETURN(*image.mutable_data(), ReadFile(file.path));
+  return image;
 }
 
 absl::Status WriteFile(const fs::path& path, std::string_view bytes) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,8 +14,10 @@ namespace weft::cli {
 
 struct FoundFile {
   std::filesystem::path path;
-  std::string id;        // Its path under the folder given, or its name if it was given itself.
-  std::string label;     // The first folder of that path.
+  std::string id;     // Its path under the folder given, or its name if it was given itself.
+  std::string label;  // The first folder of that path.
+  std::map<std::string, std::string> metadata;
+  double pixel_size = 0;
   absl::Status problem;  // Why it cannot be read, if that is already known.
 };
 
@@ -29,8 +32,10 @@ std::string PathText(const std::filesystem::path& path);
 std::string ExtensionOf(const std::filesystem::path& path);
 
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
-absl::StatusOr<v1::Image> ReadImage(const std::filesystem::path& path);
-absl::StatusOr<v1::Image> ReadImage(const FoundFile& file);
+// `framing` with the file's name, and its pixel size if it has one.
+v1::Image NamedImage(const FoundFile& file, v1::Image framing);
+// And with its bytes.
+absl::StatusOr<v1::Image> ReadImage(const FoundFile& file, const v1::Image& framing = {});
 
 // Makes the folders that lead to it.
 absl::Status WriteFile(const std::filesystem::path& path, std::string_view bytes);

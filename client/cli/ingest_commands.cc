@@ -1,14 +1,10 @@
-#include <array>
-#include <chrono>
-#include <cstdio>
-
 #include <absl/container/flat_hash_map.h>
-#include <nlohmann/json.hpp>
 
 #include "client/cli/arguments.h"
-#include "client/cli/files.h"
-#include "client/cli/output.h"
-#include "client/cli/progress.h"
+#include "client/cli/geojson.h"
+#include "client/cli/image_flags.h"
+#include "client/cli/ingest_report.h"
+#include "client/cli/manifest.h"
 
 namespace weft::cli {
 namespace {
@@ -28,100 +24,175 @@ void RefuseSharedIds(std::vector<FoundFile>& files) {
   }
 }
 
-// Prints each item's fate, and keeps count.
-class IngestReport {
- public:
-  explicit IngestReport(bool json) : json_(json) {}
-
-  void Add(const std::string& id, const v1::IngestResponse& response, std::size_t total) {
-    constexpr std::array kNames{"", "stored", "updated", "unchanged", "failed"};
-    ++counts_.at(response.status());
-    if (json_ || response.has_error()) progress_.Clear();
-    if (json_) {
-      PrintJson({{"id", id},
-                 {"status", kNames.at(response.status())},
-                 {"error", response.error().message()}});
-      std::fflush(stdout);  // A script may act on each acknowledgement as it comes.
-    } else if (response.has_error()) {
-      Say(response.error().message());
-    }
-    progress_.Show("ingesting", ++done_, total);
-  }
-
-  absl::Status Finish(const absl::Status& job) {
-    progress_.Clear();
-    const std::size_t failed = counts_[v1::INGEST_STATUS_FAILED];
-    Say(fmt::format(
-        "{} stored, {} updated, {} unchanged, {} failed in {:.1f} s",
-        counts_[v1::INGEST_STATUS_STORED], counts_[v1::INGEST_STATUS_UPDATED],
-        counts_[v1::INGEST_STATUS_UNCHANGED], failed,
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count()));
-    if (!job.ok())
-      return {job.code(), fmt::format("{}; run the same command again to resume", MessageOf(job))};
-    return failed == 0 ? absl::OkStatus() : Aborted("{} failed", Counted(failed, "item"));
-  }
-
- private:
-  bool json_;
-  Progress progress_;
-  std::array<std::size_t, v1::IngestStatus_ARRAYSIZE> counts_{};
-  std::size_t done_ = 0;
-  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-};
+const std::string& ValueRangeOf(const v1::Collection& collection) {
+  return collection.recipe().parameters().at("value_range");
+}
 
 class Ingest : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Required("NAME", &collection_, "The collection; made with the defaults if it is missing");
-    flags.Required("PATH", &paths_,
+    flags.Optional("PATH", &paths_,
                    "Images, and folders to walk. An id is the path under the folder, and its first "
                    "folder is the label");
+    flags.Optional("--manifest", &manifest_,
+                   "A CSV or JSON Lines file of paths, ids, labels and metadata");
     flags.Optional("--prefix", &prefix_, "Put this before every id");
     flags.Optional("--label", &label_, "Give every item this label");
     flags.Optional("--meta", &metadata_, "KEY=VALUE: metadata for every item");
     flags.Optional("--replace", &replace_, "Let other content overwrite a stored id");
+    tiling_.Declare(flags);
+    flags.Optional("--regions", &regions_,
+                   "A GeoJSON file: make one item of each polygon in the scene");
+    flags.Optional("--label-property", &label_property_,
+                   "The polygons' property that is their label; label or class by default");
+    image_.Declare(flags);
   }
 
   absl::Status Run(const Context& context) override {
-    v1::NewItem common;
-    common.set_replace(replace_);
-    WEFT_RETURN_IF_ERROR(ParsePairs("--meta", metadata_, *common.mutable_metadata()));
-    WEFT_ASSIGN_OR_RETURN(std::vector<FoundFile> files, FindImages(paths_));
-    for (FoundFile& file : files) file.id.insert(0, prefix_);
-    RefuseSharedIds(files);
-    WEFT_RETURN_IF_ERROR(CreateIfMissing(context));
+    if (paths_.empty() == manifest_.empty()) return WrongUsage("give either images or --manifest");
+    WEFT_RETURN_IF_ERROR(ParsePairs("--meta", metadata_, *common_.mutable_metadata()));
+    common_.set_replace(replace_);
+    WEFT_ASSIGN_OR_RETURN(framing_, image_.Framing());
+    WEFT_ASSIGN_OR_RETURN(const std::optional<v1::IngestSceneRequest> scenes, SceneRequest());
+    WEFT_ASSIGN_OR_RETURN(files_, manifest_.empty() ? FindImages(paths_) : ReadManifest(manifest_));
+    for (FoundFile& file : files_) file.id.insert(0, prefix_);
+    RefuseSharedIds(files_);
+    WEFT_ASSIGN_OR_RETURN(const v1::Collection before, DescribeOrCreate(context));
+    const bool open_range = ValueRangeOf(before) == "auto";
+    if (open_range && !scenes) WEFT_RETURN_IF_ERROR(Calibrate(context));
 
     IngestReport report(context.json);
-    const auto load = [&](std::size_t index) -> absl::StatusOr<v1::NewItem> {
-      v1::NewItem item = common;
-      WEFT_ASSIGN_OR_RETURN(*item.mutable_image(), ReadImage(files[index]));
-      item.set_id(files[index].id);
-      item.set_label(label_.value_or(files[index].label));
-      return item;
-    };
-    const auto done = [&](const v1::IngestResponse& response) {
-      report.Add(files[response.index()].id, response, files.size());
-    };
-    return report.Finish(context.client.Ingest(
-        {.collection = collection_, .count = files.size(), .load = load, .done = done}));
+    const absl::Status job =
+        scenes ? IngestScenes(context, *scenes, report) : IngestImages(context, report);
+    absl::Status status = report.Finish(job);
+    if (const auto after = open_range && job.ok() ? Calibrated(context, {}) : before;
+        open_range && after.ok() && ValueRangeOf(*after) != "auto") {
+      Say(
+          fmt::format("chose value_range={} from the first deep images; `weft create --set "
+                      "value_range=LOW,HIGH` sets another",
+                      ValueRangeOf(*after)));
+    }
+    return status;
   }
 
  private:
-  absl::Status CreateIfMissing(const Context& context) const {
+  // Nothing if the images are stored whole.
+  absl::StatusOr<std::optional<v1::IngestSceneRequest>> SceneRequest() const {
+    WEFT_ASSIGN_OR_RETURN(const std::optional<v1::Tiling> tiling, tiling_.Tiling());
+    if (!tiling && regions_.empty()) return std::optional<v1::IngestSceneRequest>();
+    if ((tiling && !regions_.empty()) || framing_.has_region())
+      return WrongUsage("give only one of --tile, --regions, --region, --polygon and --mask");
+    v1::IngestSceneRequest request;
+    request.set_collection(collection_);
+    if (tiling) *request.mutable_tiling() = *tiling;
+    if (!tiling) WEFT_RETURN_IF_ERROR(ReadRegions(regions_, label_property_, request));
+    for (auto& region : *request.mutable_regions())
+      region.set_label(label_.value_or(region.label()));
+    return request;
+  }
+
+  // With no images it changes nothing, and unlike Describe it costs nothing on a large collection.
+  absl::StatusOr<v1::Collection> Calibrated(const Context& context,
+                                            v1::CalibrateCollectionRequest request) const {
+    request.set_name(collection_);
+    WEFT_ASSIGN_OR_RETURN(const auto response, context.client.CalibrateCollection(request));
+    return response.collection();
+  }
+
+  absl::StatusOr<v1::Collection> DescribeOrCreate(const Context& context) const {
     v1::CreateCollectionRequest request;
     request.set_name(collection_);
     const auto response = context.client.CreateCollection(request);
-    if (response.ok()) {
-      Say(fmt::format("created collection '{}' with the default signature, {}", collection_,
-                      response->collection().recipe().preset()));
-    }
-    return absl::IsAlreadyExists(response.status()) ? absl::OkStatus() : response.status();
+    if (absl::IsAlreadyExists(response.status())) return Calibrated(context, {});
+    WEFT_RETURN_IF_ERROR(response.status());
+    Say(fmt::format("created collection '{}' with the default signature, {}", collection_,
+                    response->collection().recipe().preset()));
+    return response->collection();
   }
 
-  std::string collection_, prefix_;
+  // Shows the server images from all over the job, so that its choice of range depends neither on
+  // one dark image nor on which is decoded first.
+  absl::Status Calibrate(const Context& context) const {
+    constexpr std::size_t kImages = 16, kBytes = std::size_t{64} << 20;
+    const std::size_t count = files_.size() < 2 ? 0 : std::min(files_.size(), kImages);
+    v1::CalibrateCollectionRequest request;
+    for (std::size_t i = 0; i < count && request.ByteSizeLong() < kBytes; ++i) {
+      const FoundFile& file = files_[i * files_.size() / count];
+      if (std::error_code error;
+          ExtensionOf(file.path) == ".jpg" || !std::filesystem::is_regular_file(file.path, error))
+        continue;
+      if (absl::StatusOr<v1::Image> image = ReadImage(file, framing_); image.ok())
+        *request.add_images() = *std::move(image);
+    }
+    return request.images().empty() ? absl::OkStatus() : Calibrated(context, request).status();
+  }
+
+  v1::NewItem ItemOf(const FoundFile& file) const {
+    v1::NewItem item = common_;
+    item.set_id(file.id);
+    item.set_label(label_.value_or(file.label));
+    for (const auto& [key, value] : file.metadata) (*item.mutable_metadata())[key] = value;
+    return item;
+  }
+
+  absl::Status IngestImages(const Context& context, IngestReport& report) const {
+    const auto load = [&](std::size_t index) -> absl::StatusOr<v1::NewItem> {
+      v1::NewItem item = ItemOf(files_[index]);
+      WEFT_ASSIGN_OR_RETURN(*item.mutable_image(), ReadImage(files_[index], framing_));
+      return item;
+    };
+    std::size_t finished = 0;
+    const auto done = [&](const v1::IngestResponse& response) {
+      report.Add(files_[response.index()].id, response);
+      report.progress().Show("ingesting", ++finished, files_.size());
+    };
+    return context.client.Ingest(
+        {.collection = collection_, .count = files_.size(), .load = load, .done = done});
+  }
+
+  absl::Status IngestScenes(const Context& context, v1::IngestSceneRequest request,
+                            IngestReport& report) const {
+    for (const FoundFile& file : files_) {
+      *request.mutable_scene() = ItemOf(file);
+      *request.mutable_scene()->mutable_image() = NamedImage(file, framing_);
+      const absl::Status status =
+          file.problem.ok() ? IngestScene(context, file, request, report) : file.problem;
+      if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) return status;
+      if (!status.ok()) report.AddFailure(file.id, status);
+    }
+    return absl::OkStatus();
+  }
+
+  static absl::Status IngestScene(const Context& context, const FoundFile& file,
+                                  v1::IngestSceneRequest& request, IngestReport& report) {
+    const auto show = [&](const v1::Progress& progress) {
+      report.progress().Show(file.id + ": " + progress.stage(), progress.done(), progress.total());
+      return true;
+    };
+    WEFT_ASSIGN_OR_RETURN(*request.mutable_upload_id(),
+                          About(PathText(file.path), context.client.Upload(file.path, show)));
+    WEFT_ASSIGN_OR_RETURN(
+        const std::size_t empty,
+        context.client.IngestScene(
+            request, [&](const auto& item) { report.Add(item.id(), item); }, show));
+    report.progress().Clear();
+    if (empty > 0)
+      Say(fmt::format("{}: left out {} with too few valid pixels", file.id,
+                      Counted(empty, "tile")));
+    return absl::OkStatus();
+  }
+
+  std::string collection_, manifest_, prefix_, regions_, label_property_;
   std::optional<std::string> label_;
   std::vector<std::string> paths_, metadata_;
   bool replace_ = false;
+  TilingFlags tiling_;
+  ImageFlags image_;
+
+  v1::NewItem common_;
+  v1::Image framing_;
+  std::vector<FoundFile> files_;
 };
 
 }  // namespace

@@ -13,11 +13,13 @@ class ItemPrinter {
 
   void Add(const v1::Item& item) {
     if (json_) {
-      PrintJson({{"id", item.id()},
-                 {"label", item.label()},
-                 {"metadata", Sorted(item.metadata())},
-                 {"width", item.width()},
-                 {"height", item.height()}});
+      Json line{{"id", item.id()},
+                {"label", item.label()},
+                {"metadata", Sorted(item.metadata())},
+                {"width", item.width()},
+                {"height", item.height()}};
+      if (item.has_placement()) AddPlacement(item.placement(), line);
+      PrintJson(line);
     } else {
       table_.Add({item.id(), item.label(), fmt::format("{}x{}", item.width(), item.height()),
                   Pairs(item.metadata())});
@@ -37,6 +39,15 @@ void PrintItem(const Context& context, const v1::Item& item) {
   ItemPrinter printer(context);
   printer.Add(item);
   printer.Finish();
+}
+
+// The same collection and id, asked of a scene.
+template <typename Request, typename ItemRequest>
+Request SceneRequest(const ItemRequest& item) {
+  Request request;
+  request.set_collection(item.collection());
+  request.set_id(item.id());
+  return request;
 }
 
 class List : public Command {
@@ -68,15 +79,16 @@ class Get : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Required("NAME", request_.mutable_collection(), "The collection");
-    flags.Required("ID", request_.mutable_id(), "The item");
-    flags.Optional("--thumbnail", &thumbnail_, "Write its thumbnail, a JPEG, to this file");
+    flags.Required("ID", request_.mutable_id(), "The item, or a scene");
+    flags.Optional("--thumbnail", &thumbnail_,
+                   "Write its thumbnail or overview, a JPEG, to this file");
     flags.Optional("--original", &original_, "Write its original to this file");
   }
 
   absl::Status Run(const Context& context) override {
     request_.set_with_thumbnail(!thumbnail_.empty());
     request_.set_with_original(!original_.empty());
-    WEFT_ASSIGN_OR_RETURN(const auto response, context.client.GetItem(request_));
+    WEFT_ASSIGN_OR_RETURN(const auto response, ItemOrScene(context));
     if (!thumbnail_.empty()) WEFT_RETURN_IF_ERROR(WriteFile(thumbnail_, response.thumbnail()));
     if (!original_.empty()) WEFT_RETURN_IF_ERROR(WriteFile(original_, response.original()));
     PrintItem(context, response.item());
@@ -84,6 +96,19 @@ class Get : public Command {
   }
 
  private:
+  absl::StatusOr<v1::GetItemResponse> ItemOrScene(const Context& context) const {
+    absl::StatusOr<v1::GetItemResponse> item = context.client.GetItem(request_);
+    if (!absl::IsNotFound(item.status()) || request_.with_original()) return item;
+    const auto scene = context.client.GetScene(SceneRequest<v1::GetSceneRequest>(request_));
+    if (!scene.ok()) return item;
+    v1::GetItemResponse response;
+    response.mutable_item()->set_id(request_.id());
+    response.mutable_item()->set_width(scene->width());
+    response.mutable_item()->set_height(scene->height());
+    response.set_thumbnail(scene->overview());
+    return response;
+  }
+
   v1::GetItemRequest request_;
   std::string thumbnail_, original_;
 };
@@ -119,19 +144,26 @@ class Delete : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Required("NAME", request_.mutable_collection(), "The collection");
-    flags.Required("ID", &ids_, "The items");
+    flags.Required("ID", &ids_, "Items, or scenes with all their tiles");
   }
 
   absl::Status Run(const Context& context) override {
     absl::Status first_failure;
     for (const std::string& id : ids_) {
       request_.set_id(id);
-      const absl::Status status = context.client.DeleteItem(request_).status();
+      absl::Status status = context.client.DeleteItem(request_).status();
+      std::string tiles;
+      if (absl::IsNotFound(status)) {
+        const auto scene =
+            context.client.DeleteScene(SceneRequest<v1::DeleteSceneRequest>(request_));
+        if (!absl::IsNotFound(scene.status())) status = scene.status();
+        if (scene.ok()) tiles = " and its " + Counted(scene->deleted_items(), "item");
+      }
       if (context.json)
         PrintJson({{"id", id},
                    {"status", status.ok() ? "deleted" : "failed"},
                    {"error", MessageOf(status)}});
-      if (status.ok()) Say(fmt::format("deleted '{}'", id));
+      if (status.ok()) Say(fmt::format("deleted '{}'{}", id, tiles));
       if (!status.ok() && !first_failure.ok()) Say(MessageOf(status));
       first_failure.Update(status);
     }

@@ -35,6 +35,35 @@ Json ToJson(const google::protobuf::Message& message) {
   return Json::parse(text);
 }
 
+void AddPlacement(const v1::Placement& placement, Json& item) {
+  const v1::Box& box = placement.box();
+  if (!placement.scene().empty()) item["scene"] = placement.scene();
+  item["box"] = {box.x(), box.y(), box.width(), box.height()};
+  if (placement.pixel_size() > 0) item["pixel_size"] = placement.pixel_size();
+  for (const v1::Point& corner : placement.footprint())
+    item["footprint"].push_back({corner.x(), corner.y()});
+}
+
+absl::StatusOr<Json> ParseJson(std::string_view text) try {
+  static constexpr int kMaxDepth = 64;
+  const auto check_depth = [](int depth, Json::parse_event_t, const Json&) {
+    if (depth > kMaxDepth) throw std::length_error(fmt::format("it nests over {} deep", kMaxDepth));
+    return true;
+  };
+  return Json::parse(text, check_depth);
+} catch (const std::exception& error) {
+  return InvalidArgument("cannot read the JSON: {}", error.what());
+}
+
+std::map<std::string, std::string> TextsOf(const Json& object) {
+  std::map<std::string, std::string> texts;
+  for (const auto& [key, value] : object.items()) {
+    std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    if (!value.is_null() && !text.empty()) texts[key] = std::move(text);
+  }
+  return texts;
+}
+
 Json HitsToJson(const google::protobuf::RepeatedPtrField<v1::Hit>& hits) {
   Json list = Json::array();
   for (const v1::Hit& hit : hits) {
@@ -42,6 +71,7 @@ Json HitsToJson(const google::protobuf::RepeatedPtrField<v1::Hit>& hits) {
     entry["id"] = hit.id();
     entry["label"] = hit.label();
     entry["divergence"] = hit.divergence();
+    if (hit.has_placement()) AddPlacement(hit.placement(), entry);
     if (!hit.metadata().empty()) entry["metadata"] = Sorted(hit.metadata());
   }
   return list;

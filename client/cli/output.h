@@ -10,6 +10,7 @@
 #include <google/protobuf/message.h>
 #include <nlohmann/json_fwd.hpp>
 
+#include "base/status.h"
 #include "weft/v1/types.pb.h"
 
 namespace weft::cli {
@@ -22,6 +23,13 @@ void Say(std::string_view message);
 void PrintJson(const Json& line);
 // With the field names of the .proto file, and with fields that are zero or false.
 Json ToJson(const google::protobuf::Message& message);
+
+// Adds an item's scene, box, pixel size and footprint, as far as it has them.
+void AddPlacement(const v1::Placement& placement, Json& item);
+// Refuses nesting that no real file has, before it can exhaust the stack.
+absl::StatusOr<Json> ParseJson(std::string_view text);
+// An object's members as text, without those that are null or empty.
+std::map<std::string, std::string> TextsOf(const Json& object);
 
 Json HitsToJson(const google::protobuf::RepeatedPtrField<v1::Hit>& hits);
 

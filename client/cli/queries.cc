@@ -47,10 +47,14 @@ void InParallelThenInOrder(std::size_t count,
 void Queries::Declare(Flags& flags) {
   flags.Optional("PATH", &paths_, "Images, and folders to walk; each image is one query");
   flags.Optional("--id", &ids_, "Use this stored item as a query");
+  image_.Declare(flags);
 }
 
 absl::Status Queries::Run(const Context& context, const Json& blank, const Ask& ask) const {
   if (paths_.empty() == ids_.empty()) return WrongUsage("give either images or --id");
+  WEFT_ASSIGN_OR_RETURN(const v1::Image framing, image_.Framing());
+  if (!ids_.empty() && framing.has_region())
+    return WrongUsage("a region needs an image; a stored item keeps only its signature");
   std::vector<FoundFile> files;
   if (!paths_.empty()) {
     WEFT_ASSIGN_OR_RETURN(files, FindImages(paths_));
@@ -61,7 +65,7 @@ absl::Status Queries::Run(const Context& context, const Json& blank, const Ask& 
     if (files.empty()) {
       query.set_id(name);
     } else {
-      WEFT_ASSIGN_OR_RETURN(*query.mutable_image(), ReadImage(files[index]));
+      WEFT_ASSIGN_OR_RETURN(*query.mutable_image(), ReadImage(files[index], framing));
     }
     return ask(name, std::move(query));
   };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "client/cli/command.h"
+#include "client/cli/image_flags.h"
 #include "client/cli/output.h"
 
 namespace weft::cli {
@@ -20,11 +21,15 @@ class Queries {
 
   void Declare(Flags& flags);
 
+  const std::vector<std::string>& paths() const { return paths_; }
+  const ImageFlags& image_flags() const { return image_; }
+
   // A query that fails is reported, as `blank` with its name and error in JSON, and the rest go on.
   absl::Status Run(const Context& context, const Json& blank, const Ask& ask) const;
 
  private:
   std::vector<std::string> paths_, ids_;
+  ImageFlags image_;
 };
 
 }  // namespace weft::cli

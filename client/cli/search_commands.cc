@@ -2,6 +2,7 @@
 
 #include "client/cli/arguments.h"
 #include "client/cli/files.h"
+#include "client/cli/geojson.h"
 #include "client/cli/output.h"
 #include "client/cli/queries.h"
 
@@ -32,12 +33,16 @@ class Search : public Command {
     flags.Optional("--max-divergence", &max_divergence_,
                    "Leave out hits that are farther than this");
     filter_.Declare(flags);
+    flags.Optional("--group-by", common_.mutable_group_by(),
+                   "scene, label or a metadata key: keep only the nearest item of each");
+    flags.Optional("--geojson", &geojson_, "Also write the hits' footprints to this file");
   }
 
   absl::Status Run(const Context& context) override {
     common_.set_k(k_);
     if (max_divergence_) common_.set_max_divergence(*max_divergence_);
     WEFT_RETURN_IF_ERROR(filter_.Fill(*common_.mutable_filter()));
+    Json features = Json::array();
     std::size_t printed = 0, hits = 0;
     const auto ask = [&](const std::string& name,
                          v1::Query query) -> absl::StatusOr<Queries::Print> {
@@ -46,13 +51,17 @@ class Search : public Command {
       WEFT_ASSIGN_OR_RETURN(auto response, context.client.Search(request));
       return [&, name, response = std::move(response)] {
         hits += response.hits_size();
+        for (int i = 0; !geojson_.empty() && i < response.hits_size(); ++i)
+          features.push_back(FeatureOf(response.hits(i), name, i + 1));
         if (!context.json && printed++ > 0) fmt::print("\n");
         context.json ? PrintJson(JsonOf(name, response)) : PrintTable(name, response);
       };
     };
     WEFT_RETURN_IF_ERROR(queries_.Run(context, {{"hits", Json::array()}, {"exact", false}}, ask));
     if (hits == 0) filter_.ExplainNoMatch();
-    return absl::OkStatus();
+    if (geojson_.empty()) return absl::OkStatus();
+    return WriteFile(geojson_,
+                     Json{{"type", "FeatureCollection"}, {"features", features}}.dump() + "\n");
   }
 
  private:
@@ -61,6 +70,7 @@ class Search : public Command {
   FilterFlags filter_;
   std::uint32_t k_ = 10;
   std::optional<double> max_divergence_;
+  std::string geojson_;
 };
 
 class Compare : public Command {
@@ -68,14 +78,15 @@ class Compare : public Command {
   void Declare(Flags& flags) override {
     flags.Required("A", &a_, "An image");
     flags.Required("B", &b_, "Another image");
+    image_.Declare(flags);
     recipe_.Declare(flags);
   }
 
   absl::Status Run(const Context& context) override {
     v1::CompareRequest request;
     WEFT_RETURN_IF_ERROR(recipe_.Fill(*request.mutable_recipe()));
-    WEFT_ASSIGN_OR_RETURN(*request.mutable_a()->mutable_image(), ReadImage(a_));
-    WEFT_ASSIGN_OR_RETURN(*request.mutable_b()->mutable_image(), ReadImage(b_));
+    WEFT_ASSIGN_OR_RETURN(*request.mutable_a()->mutable_image(), image_.Read(a_));
+    WEFT_ASSIGN_OR_RETURN(*request.mutable_b()->mutable_image(), image_.Read(b_));
     WEFT_ASSIGN_OR_RETURN(const auto response, context.client.Compare(request));
     context.json ? PrintJson({{"divergence", response.divergence()}})
                  : fmt::print("{:.6g}\n", response.divergence());
@@ -84,6 +95,7 @@ class Compare : public Command {
 
  private:
   std::string a_, b_;
+  ImageFlags image_;
   RecipeFlags recipe_;
 };
 
@@ -91,13 +103,14 @@ class Extract : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Required("IMAGE", &path_, "The image");
+    image_.Declare(flags);
     recipe_.Declare(flags);
   }
 
   absl::Status Run(const Context& context) override {
     v1::ExtractRequest request;
     WEFT_RETURN_IF_ERROR(recipe_.Fill(*request.mutable_recipe()));
-    WEFT_ASSIGN_OR_RETURN(*request.mutable_image(), ReadImage(path_));
+    WEFT_ASSIGN_OR_RETURN(*request.mutable_image(), image_.Read(path_));
     WEFT_ASSIGN_OR_RETURN(const auto response, context.client.Extract(request));
     PrintJson(ToJson(response.signature()));
     return absl::OkStatus();
@@ -105,6 +118,7 @@ class Extract : public Command {
 
  private:
   std::string path_;
+  ImageFlags image_;
   RecipeFlags recipe_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "client/cli/arguments.h"
 #include "client/cli/files.h"
+#include "client/cli/image_flags.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
 
@@ -16,6 +17,7 @@ class Inspect : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Required("IMAGE", &path_, "The image");
+    image_.Declare(flags);
     flags.Required("-o,--output", &folder_, "The folder to write the maps and the field to");
     flags.Optional("--set", &settings_, "KEY=VALUE: such as sigma_g, sigma_t or stride");
   }
@@ -23,7 +25,7 @@ class Inspect : public Command {
   absl::Status Run(const Context& context) override {
     v1::InspectRequest request;
     WEFT_RETURN_IF_ERROR(ParsePairs("--set", settings_, *request.mutable_parameters()));
-    WEFT_ASSIGN_OR_RETURN(*request.mutable_image(), ReadImage(path_));
+    WEFT_ASSIGN_OR_RETURN(*request.mutable_image(), image_.Read(path_));
     WEFT_ASSIGN_OR_RETURN(const auto response, context.client.Inspect(request));
     std::vector<std::string> written;
     Table table({"direction", fmt::format("{:.1f} degrees anticlockwise from horizontal",
@@ -52,6 +54,7 @@ class Inspect : public Command {
 
  private:
   std::string path_, folder_;
+  ImageFlags image_;
   std::vector<std::string> settings_;
 };
 
@@ -64,6 +67,7 @@ class Synthesize : public Command {
     flags.Required("--size", &size_, "WxH");
     flags.Required("-o,--output", &output_,
                    "The file to write: .png, .tif or .jpg, or for a field also .npy");
+    image_.Declare(flags);
     flags.Optional("--seed", &seed_, "The same seed gives the same result");
     flags.Optional("--tileable", &tileable_, "Make opposite edges join");
     flags.Optional("--follow", &follow_,
@@ -81,15 +85,18 @@ class Synthesize : public Command {
     WEFT_RETURN_IF_ERROR(FillOutput(request));
     WEFT_RETURN_IF_ERROR(ParsePairs("--set", settings_, *request.mutable_parameters()));
     if (!collection_.empty()) {
+      WEFT_ASSIGN_OR_RETURN(const v1::Image framing, image_.Framing());
+      if (framing.has_region())
+        return WrongUsage("a stored item has the region that it was ingested with");
       request.mutable_item()->set_collection(collection_);
       request.mutable_item()->set_id(exemplar_);
     } else {
       const bool field = from_field_ || ExtensionOf(exemplar_) == ".npy";
       WEFT_ASSIGN_OR_RETURN(*(field ? request.mutable_field() : request.mutable_image()),
-                            ReadImage(exemplar_));
+                            image_.Read(exemplar_));
     }
     if (!follow_.empty()) {
-      WEFT_ASSIGN_OR_RETURN(*request.mutable_follow(), ReadImage(follow_));
+      WEFT_ASSIGN_OR_RETURN(*request.mutable_follow(), ReadImage({.path = follow_}));
     }
     WEFT_ASSIGN_OR_RETURN(const auto response, context.client.Synthesize(request, ProgressBar()));
     WEFT_RETURN_IF_ERROR(WriteFile(output_, response.data()));
@@ -126,6 +133,7 @@ class Synthesize : public Command {
 
   std::string exemplar_, size_, output_, follow_, collection_;
   std::vector<std::string> settings_;
+  ImageFlags image_;
   std::uint32_t seed_ = 0;
   bool tileable_ = false, as_field_ = false, from_field_ = false;
 };

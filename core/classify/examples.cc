@@ -39,7 +39,9 @@ std::vector<std::vector<int>> Examples::Members() const {
 
 std::vector<int> Examples::Balanced(int count, Random& random) const {
   std::vector<std::vector<int>> members = Members();
-  std::ranges::stable_sort(members, {}, &std::vector<int>::size);
+  std::ranges::sort(members, [](const auto& a, const auto& b) {
+    return a.size() != b.size() ? a.size() < b.size() : a < b;
+  });
   std::vector<int> chosen;
   int classes_left = classes();
   for (std::vector<int>& of_class : members) {

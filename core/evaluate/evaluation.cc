@@ -58,7 +58,7 @@ class Evaluator {
       return FailedPrecondition("no label has two items, so none can be held out");
     return FailedPrecondition(
         "no label has items with two values of '{}', so none can be held out; group by another "
-        "key, or by none",
+        "key, or by none with --group-by \"\"",
         options_.group_by);
   }
 

@@ -57,6 +57,9 @@ absl::StatusOr<std::unique_ptr<Sweep>> Sweep::Create(const Recipe& base, SweepGr
     Recipe recipe = base;
     for (const auto& [key, value] : combination) recipe.parameters[key] = value;
     WEFT_ASSIGN_OR_RETURN(const SignatureFamily family, SignatureFamily::Create(recipe));
+    if (family.reading() != given.reading())
+      return InvalidArgument(
+          "a key for reading files cannot be swept; give it one value with --set");
     if (family.recipe() != given.recipe()) add(family);
   }
   return sweep;
@@ -72,7 +75,8 @@ absl::Status Sweep::Add(Item item, const Raster& raster) {
   if (std::ranges::none_of(image.signatures, &absl::StatusOr<Signature>::ok))
     return image.signatures.front().status();
   const std::scoped_lock lock(mutex_);
-  if ((bytes_ += bytes) > kMaxBytes)
+  bytes_ += bytes;
+  if (bytes_ > kMaxBytes)
     return absl::OutOfRangeError(
         "the sweep's signatures take over 4 GB; use fewer images or values");
   images_.push_back(std::move(image));

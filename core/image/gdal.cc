@@ -72,6 +72,11 @@ absl::StatusOr<GDALDatasetUniquePtr> OpenDataset(const std::string& path, ImageF
                         drivers.data(), nullptr, siblings.data()));
   if (dataset == nullptr || dataset->GetRasterCount() == 0)
     return InvalidArgument("the file is truncated or damaged: {}", GdalError(path));
+  // A TIFF can name any file or URL as its overview, and GDAL opens that when it looks for a mask.
+  if (dataset->GetMetadataItem("OVERVIEW_FILE", "OVERVIEWS") != nullptr)
+    dataset->SetMetadata(nullptr, "OVERVIEWS");
+  if (dataset->GetMetadataItem("OVERVIEW_FILE", "OVERVIEWS") != nullptr)
+    return InvalidArgument("the file refers to another for its overviews; save it without");
   return dataset;
 }
 

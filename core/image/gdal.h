@@ -34,8 +34,7 @@ class MemoryFile {
   std::string path_;
 };
 
-// Opens `path` with the one driver of `format`, and looks at no other file. Do not ask the result
-// for overviews or a scaled read: a TIFF can name another file as its overview.
+// Opens `path` with the one driver of `format`, and looks at no other file.
 absl::StatusOr<GDALDatasetUniquePtr> OpenDataset(const std::string& path, ImageFormat format);
 
 }  // namespace weft

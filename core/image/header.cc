@@ -123,6 +123,28 @@ std::optional<ImageHeader> ReadPnm(std::string_view bytes) {
 
 }  // namespace
 
+int ExifOrientation(std::string_view tiff) {
+  constexpr unsigned kOrientationTag = 274, kBigTiff = 43, kMostTags = 4096;
+  const bool little = tiff.starts_with("II");
+  if (!little && !tiff.starts_with("MM")) return 1;
+  const auto number = [&](std::uint64_t at, std::uint64_t size) -> std::uint64_t {
+    const auto read = little ? Little : Big;
+    if (size < 8) return read(tiff, at, static_cast<int>(size));
+    return (std::uint64_t{read(tiff, at + (little ? 4 : 0), 4)} << 32) |
+           read(tiff, at + (little ? 0 : 4), 4);
+  };
+  const std::uint64_t word = number(2, 2) == kBigTiff ? 8 : 4, count_size = word == 8 ? 8 : 2,
+                      directory = number(word, word);
+  for (std::uint64_t i = 0; i < std::min<std::uint64_t>(number(directory, count_size), kMostTags);
+       ++i) {
+    const std::uint64_t entry = directory + count_size + (i * (4 + (2 * word))),
+                        value = number(entry + 4 + word, 2);
+    if (number(entry, 2) == kOrientationTag && value >= 1 && value <= 8)
+      return static_cast<int>(value);
+  }
+  return 1;
+}
+
 absl::StatusOr<ImageHeader> ReadHeader(ImageFormat format, std::string_view bytes) {
   std::optional<ImageHeader> header;
   switch (format) {
@@ -134,7 +156,7 @@ absl::StatusOr<ImageHeader> ReadHeader(ImageFormat format, std::string_view byte
   }
   if (!header) return InvalidArgument("the file is truncated: it ends before its image does");
   if (header->width == 0 || header->height == 0)
-    return InvalidArgument("the file is damaged: its header gives no size");
+    return InvalidArgument("the file is truncated or damaged: its header gives no size");
   return *header;
 }
 

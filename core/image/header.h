@@ -23,4 +23,7 @@ struct ImageHeader {
 // Fails if the file ends before its image does, as far as its structure shows.
 absl::StatusOr<ImageHeader> ReadHeader(ImageFormat format, std::string_view bytes);
 
+// The orientation, from 1 to 8, that a TIFF file or an EXIF block gives its first image.
+int ExifOrientation(std::string_view tiff);
+
 }  // namespace weft

@@ -35,8 +35,8 @@ double Gaussian::Refit(const simd::Planes& points, const float* weights, double 
   const Moments moments = MomentsOf(points, weights);
   *this = Fit(moments, ridge);
   // Rounding in the sums can still outweigh a ridge that is tiny beside the variances.
-  for (double extra = ridge; !CovarianceRoots::Of(covariance) && std::isfinite(extra); extra *= 4) {
-    covariance.diagonal().array() += extra;
+  for (int tries = 0; tries < 32 && !CovarianceRoots::Of(covariance); ++tries) {
+    covariance.diagonal().array() += ridge * std::pow(4, tries);
   }
   return moments.weight;
 }

@@ -19,6 +19,7 @@ struct Gaussian {
 
   // What a mixture needs of its components; mixture.h has the contract.
   static constexpr simd::Component kKind = simd::Component::kGaussian;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no copy is the point.
   static const simd::Planes& PointsOf(const simd::Planes& samples) { return samples; }
   static constexpr int ParameterCount(int dimension) { return dimension * (dimension + 3) / 2; }
   static constexpr int KernelSize(int dimension) { return 1 + ParameterCount(dimension); }

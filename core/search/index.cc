@@ -40,7 +40,8 @@ bool Closer(const Neighbour& a, const Neighbour& b) {
 // The k best neighbours so far, as a heap with the worst on top.
 class TopK {
  public:
-  TopK(std::size_t k, double limit) : k_(k), limit_(limit) {}
+  explicit TopK(const SearchOptions& options)
+      : k_(options.k), limit_(options.max_divergence), group_by_(options.group_by) {}
 
   // Offers those of `entries`, at most a block of them, that their lower bounds do not rule out.
   void Scan(const ModelSpace& space, const float* query, std::span<const IndexEntry> entries) {
@@ -55,11 +56,12 @@ class TopK {
   }
 
   void Offer(const Neighbour& neighbour) {
-    if (neighbour.divergence > limit_) return;
+    if (neighbour.divergence > limit_ || !MakeRoomInGroup(neighbour)) return;
     heap_.push_back(neighbour);
     std::ranges::push_heap(heap_, Closer);
     if (heap_.size() > k_) {
       std::ranges::pop_heap(heap_, Closer);
+      if (const std::string* group = GroupOf(heap_.back())) best_of_group_.erase(*group);
       heap_.pop_back();
     }
     if (heap_.size() == k_) limit_ = heap_.front().divergence;
@@ -71,15 +73,34 @@ class TopK {
   }
 
  private:
+  const std::string* GroupOf(const Neighbour& neighbour) const {
+    return group_by_.empty() ? nullptr : FieldOf(*neighbour.entry.item, group_by_);
+  }
+
+  // Takes out the one that `neighbour` beats in its group. False if that one beats it instead.
+  bool MakeRoomInGroup(const Neighbour& neighbour) {
+    const std::string* group = GroupOf(neighbour);
+    if (group == nullptr) return true;
+    const auto [best, fresh] = best_of_group_.try_emplace(*group, neighbour);
+    if (fresh) return true;
+    if (Closer(best->second, neighbour)) return false;
+    const Item* beaten = std::exchange(best->second, neighbour).entry.item;
+    std::erase_if(heap_, [&](const Neighbour& held) { return held.entry.item == beaten; });
+    std::ranges::make_heap(heap_, Closer);
+    return true;
+  }
+
   std::size_t k_;
   double limit_;  // Nothing farther than this can get in.
+  std::string_view group_by_;
   std::vector<Neighbour> heap_;
+  absl::flat_hash_map<std::string_view, Neighbour> best_of_group_;  // Of those in the heap.
 };
 
 // Runs `scan(block, best)` for each block on every core, and merges what they find.
 template <typename Scan>
-std::vector<Neighbour> ScanBlocks(std::size_t blocks, std::size_t k, double limit, Scan scan) {
-  if (k == 0) return {};
+std::vector<Neighbour> ScanBlocks(std::size_t blocks, const SearchOptions& options, Scan scan) {
+  if (options.k == 0) return {};
   const auto scan_range = [&](const tbb::blocked_range<std::size_t>& range, TopK best) {
     for (std::size_t block = range.begin(); block < range.end(); ++block) scan(block, best);
     return best;
@@ -88,8 +109,8 @@ std::vector<Neighbour> ScanBlocks(std::size_t blocks, std::size_t k, double limi
     for (const Neighbour& neighbour : std::move(from).Sorted()) into.Offer(neighbour);
     return into;
   };
-  return tbb::parallel_reduce(tbb::blocked_range<std::size_t>(0, blocks), TopK(k, limit),
-                              scan_range, merge)
+  return tbb::parallel_reduce(tbb::blocked_range<std::size_t>(0, blocks), TopK(options), scan_range,
+                              merge)
       .Sorted();
 }
 
@@ -101,15 +122,14 @@ std::vector<Neighbour> NearestOf(const ModelSpace& space, const float* query,
     const auto rest = entries.subspan(block * kBlockSlots);
     best.Scan(space, query, rest.first(std::min(rest.size(), kBlockSlots)));
   };
-  return ScanBlocks((entries.size() + kBlockSlots - 1) / kBlockSlots, k,
-                    std::numeric_limits<double>::infinity(), scan);
+  return ScanBlocks((entries.size() + kBlockSlots - 1) / kBlockSlots, {.k = k}, scan);
 }
 
 template <typename Visit>
 void IndexSnapshot::ForEachIn(std::size_t block, const Filter& filter, Visit visit) const {
   IndexBlock& slots = *(*blocks_)[block];
   const std::size_t used = std::min(kBlockSlots, slots_ - (block * kBlockSlots));
-  const bool filtered = !filter.all_of.empty();
+  const bool filtered = !filter.empty();
   for (std::size_t slot = 0; slot < used; ++slot) {
     if (slots.died[slot].load(std::memory_order_relaxed) <= revision_) continue;
     if (filtered && !filter.Accepts(slots.items[slot])) continue;
@@ -125,7 +145,7 @@ std::vector<Neighbour> IndexSnapshot::Nearest(const float* query,
     ForEachIn(block, options.filter, [&](const IndexEntry& entry) { accepted[count++] = entry; });
     best.Scan(*space_, query, std::span(accepted).first(count));
   };
-  return ScanBlocks(blocks_->size(), options.k, options.max_divergence, scan);
+  return ScanBlocks(blocks_->size(), options, scan);
 }
 
 std::vector<IndexEntry> IndexSnapshot::Entries(const Filter& filter) const {

@@ -22,6 +22,8 @@ struct SearchOptions {
   std::size_t k = 10;
   double max_divergence = std::numeric_limits<double>::infinity();
   Filter filter;
+  // If set, only the nearest of the items that share a value of this key is a hit.
+  std::string group_by;
 };
 
 // Points into a snapshot, and is valid while that lives.

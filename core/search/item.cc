@@ -1,6 +1,7 @@
 #include "core/search/item.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <absl/strings/numbers.h>
 
@@ -8,11 +9,28 @@ namespace weft {
 
 const std::string* FieldOf(const Item& item, std::string_view key) {
   if (key == kLabelKey) return &item.label;
+  if (key == kSceneKey && item.placement != nullptr && !item.placement->scene.empty())
+    return &item.placement->scene;
   const auto found = item.metadata.find(key);
   return found == item.metadata.end() ? nullptr : &found->second;
 }
 
+bool GeoBox::Meets(const std::vector<LonLat>& footprint) const {
+  // Longitudes are measured from the middle of the box, which keeps them clear of its antimeridian.
+  const double half = (east - west + (east < west ? 360 : 0)) / 2;
+  NumericRange across{.min = 1e9, .max = -1e9}, up = across;
+  for (const auto& [longitude, latitude] : footprint) {
+    const double first = footprint[0][0], x = std::remainder(first - west - half, 360) +
+                                              std::remainder(longitude - first, 360);
+    across = {.min = std::min(across.min, x), .max = std::max(across.max, x)};
+    up = {.min = std::min(up.min, latitude), .max = std::max(up.max, latitude)};
+  }
+  return across.min <= half && across.max >= -half && up.min <= north && up.max >= south;
+}
+
 bool Filter::Accepts(const Item& item) const {
+  if (within && (item.placement == nullptr || !within->Meets(item.placement->footprint)))
+    return false;
   return std::ranges::all_of(all_of, [&](const Condition& condition) {
     const std::string* value = FieldOf(item, condition.key);
     if (value == nullptr) return false;

@@ -57,8 +57,9 @@ std::vector<std::string_view> PresetNames() {
   return names;
 }
 
-SignatureFamily::SignatureFamily(Recipe recipe, std::shared_ptr<const Extractor> extractor)
-    : recipe_(std::move(recipe)), extractor_(std::move(extractor)) {}
+SignatureFamily::SignatureFamily(Recipe recipe, ReadOptions reading,
+                                 std::shared_ptr<const Extractor> extractor)
+    : recipe_(std::move(recipe)), reading_(std::move(reading)), extractor_(std::move(extractor)) {}
 
 absl::StatusOr<SignatureFamily> SignatureFamily::Create(const Recipe& request) {
   const auto* preset = request.preset.empty()
@@ -73,10 +74,19 @@ absl::StatusOr<SignatureFamily> SignatureFamily::Create(const Recipe& request) {
                               preset->name, request.version);
   }
   Settings settings(request.parameters);
+  ReadOptions reading = ReadOptions::Read(settings);
   std::shared_ptr<const Extractor> extractor = preset->make(settings);
   Recipe recipe{.preset = std::string(preset->name), .version = preset->version};
   WEFT_ASSIGN_OR_RETURN(recipe.parameters, settings.Finish(preset->name));
-  return SignatureFamily(std::move(recipe), std::move(extractor));
+  return SignatureFamily(std::move(recipe), std::move(reading), std::move(extractor));
+}
+
+absl::StatusOr<SignatureFamily> SignatureFamily::WithValueRange(const std::string& range) const {
+  Recipe recipe = recipe_;
+  recipe.parameters["value_range"] = range;
+  WEFT_ASSIGN_OR_RETURN(SignatureFamily family, Create(recipe));
+  family.extractor_ = extractor_;
+  return family;
 }
 
 absl::StatusOr<Signature> SignatureFamily::Extract(const Raster& raster) const {

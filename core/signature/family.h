@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/image/raster.h"
+#include "core/image/read_options.h"
 #include "core/signature/extractor.h"
 #include "core/signature/recipe.h"
 
@@ -22,15 +23,23 @@ class SignatureFamily {
   static absl::StatusOr<SignatureFamily> Create(const Recipe& request);
 
   const Recipe& recipe() const { return recipe_; }
+  // The recipe's keys for reading files, which every preset has.
+  const ReadOptions& reading() const { return reading_; }
+  // An image needs this width and height, and its square in valid pixels.
+  int minimum_side() const { return extractor_->minimum_size().side; }
   const ModelSpace& space() const { return extractor_->space(); }
 
   // The same pixels always give the same signature. Fails only if too few of them are valid.
   absl::StatusOr<Signature> Extract(const Raster& raster) const;
 
+  // With the very same space, and its value range set to `range`, as ValueRange::ToText writes one.
+  absl::StatusOr<SignatureFamily> WithValueRange(const std::string& range) const;
+
  private:
-  SignatureFamily(Recipe recipe, std::shared_ptr<const Extractor> extractor);
+  SignatureFamily(Recipe recipe, ReadOptions reading, std::shared_ptr<const Extractor> extractor);
 
   Recipe recipe_;
+  ReadOptions reading_;
   std::shared_ptr<const Extractor> extractor_;
 };
 

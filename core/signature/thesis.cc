@@ -80,7 +80,7 @@ Model MixtureModel(const ThesisOptions& options, int turns) {
                                                               .components = options.em.components,
                                                               .turns = turns,
                                                               .monte_carlo = options.monte_carlo});
-  return {space, [space, tensors, em = options.em](Parts parts, int step, double turn) {
+  return {space, [space, em = options.em](Parts parts, int step, double turn) {
             EmOptions fitting = em;
             // Log-Euclidean vectors are sqrt(2) times as long as the field's coordinates.
             fitting.ridge = Component::kKind == Gaussian::kKind ? kRidge / 2 : kRidge;
@@ -88,7 +88,7 @@ Model MixtureModel(const ThesisOptions& options, int turns) {
                 Mixture<Component>::Fit(JointSamples(parts, step, kMostSamples), fitting);
             if constexpr (Component::kKind == Gaussian::kKind) {
               for (Gaussian& component : mixture.components)
-                component = component.Mapped(LeVectorMap(0, tensors));
+                component = component.Mapped(LeVectorMap(0, mixture.dimension / 3));
             }
             return space->Pack(mixture.Turned(turn));
           }};

@@ -53,7 +53,8 @@ simd::Kernels Conditional::Given(const float* neighbours) {
   const double best = std::ranges::max(log_odds_);
   likely_.clear();
   for (std::size_t k = 0; k < parts_.size(); ++k) {
-    if ((log_odds_[k] -= best) < kNegligible) continue;
+    log_odds_[k] -= best;
+    if (log_odds_[k] < kNegligible) continue;
     float* kernel = &kernels_[likely_.size() * kKernel];
     std::ranges::copy(parts_[k].kernel, kernel);
     kernel[0] += static_cast<float>(log_odds_[k]);

@@ -6,6 +6,7 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "core/signature/family.h"
 #include "core/synthesis/field_synthesis.h"
 #include "core/synthesis/patch_match.h"
 
@@ -101,10 +102,8 @@ cv::Mat Blend(const Raster& exemplar, const PatchLayout& layout) {
   return layout.Compose(pixels - shading) + BlurredOnTorus(layout.Compose(pixels), kSigma);
 }
 
-}  // namespace
-
-absl::StatusOr<cv::Mat> SynthesisePixels(const Raster& exemplar, cv::Size size, std::uint64_t seed,
-                                         const PixelOptions& options, Progress& progress) {
+absl::StatusOr<cv::Mat> SynthesiseOnce(const Raster& exemplar, cv::Size size, std::uint64_t seed,
+                                       const PixelOptions& options, Progress& progress) {
   const bool following = !options.follow.empty();
   const Raster trimmed = Trim(exemplar);
   if (std::min(trimmed.width(), trimmed.height()) < 2 * simd::kPatchSide) {
@@ -162,6 +161,31 @@ absl::StatusOr<cv::Mat> SynthesisePixels(const Raster& exemplar, cv::Size size, 
     if (!following) guide = {};
   }
   return cv::Mat(Blend(stock, layout)({{}, size}));
+}
+
+}  // namespace
+
+absl::StatusOr<cv::Mat> SynthesisePixels(const Raster& exemplar, cv::Size size, std::uint64_t seed,
+                                         const PixelOptions& options, Progress& progress) {
+  // A small picture has few patches, and can by chance miss part of what makes the texture. It is
+  // also quick to make, so several are, and the one nearest to the exemplar is kept.
+  constexpr int kPixelsToTry = 2 * 512 * 512, kMostTries = 6;
+  const int tries = options.follow.empty() ? std::min(kPixelsToTry / size.area(), kMostTries) : 1;
+  WEFT_ASSIGN_OR_RETURN(const SignatureFamily family,
+                        SignatureFamily::Create({.preset = "multiscale"}));
+  if (tries <= 1 || std::min(size.width, size.height) < family.minimum_side())
+    return SynthesiseOnce(exemplar, size, seed, options, progress);
+  WEFT_ASSIGN_OR_RETURN(const Signature wanted, family.Extract(exemplar));
+  std::vector<absl::StatusOr<cv::Mat>> pictures(tries);
+  std::vector<double> divergences(tries);
+  WEFT_RETURN_IF_ERROR(progress.ForEach("making candidates", tries, [&](std::size_t i) {
+    Progress step = progress.Within();
+    pictures[i] = SynthesiseOnce(exemplar, size, Random(seed, i).Bits(), options, step);
+    if (pictures[i].ok())
+      divergences[i] = family.space().Divergence(
+          family.Extract({.pixels = *pictures[i]}).value().data(), wanted.data());
+  }));
+  return pictures[std::ranges::min_element(divergences) - divergences.begin()];
 }
 
 }  // namespace weft

@@ -16,7 +16,8 @@ Taps SampleKernel(double sigma, const Grid& grid, double gain, Shape shape, Prob
   Taps taps{.first = static_cast<int>(std::ceil(grid.origin - reach))};
   std::vector<double> values;
   double response = 0;
-  for (double x = taps.first - grid.origin; x <= reach; ++x) {
+  for (int pixel = taps.first; pixel <= grid.origin + reach; ++pixel) {
+    const double x = pixel - grid.origin;
     values.push_back(shape(x) * std::exp(-x * x / (2 * sigma * sigma)));
     response += values.back() * probe(x);
   }

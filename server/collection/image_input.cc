@@ -1,19 +1,100 @@
 #include "server/collection/image_input.h"
 
-#include "core/image/decode.h"
+#include <algorithm>
+#include <cmath>
+
 #include "server/collection/sha256.h"
 
 namespace weft {
+namespace {
 
-std::string ContentHash(const ImageInput& image) { return Sha256().Add(image.bytes).Finish(); }
+absl::StatusOr<Signature> Extract(const RawImage& raw, const SignatureFamily& family) {
+  WEFT_ASSIGN_OR_RETURN(const Raster raster, raw.Standardised(family.reading()));
+  return family.Extract(raster);
+}
 
-absl::StatusOr<Raster> ReadRaster(const ImageInput& image) {
-  return About(image.name, DecodeImage(image.bytes));
+}  // namespace
+
+std::string ContentHash(const ImageInput& image) {
+  return Sha256().Add(image.bytes).Add(image.framing).Finish();
+}
+
+absl::StatusOr<double> RawImage::PixelSizeOf(const ImageInfo& info, double pixel_size) {
+  if (!(pixel_size >= 0 && pixel_size < 1e9))
+    return InvalidArgument("the pixel size is {}, and must be a positive number of metres",
+                           pixel_size);
+  return pixel_size == 0 && info.geo ? info.geo->PixelSize() : pixel_size;
+}
+
+absl::StatusOr<RawImage> RawImage::Read(const ImageInput& image, const ReadOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const auto reader, ImageReader::Open(image.bytes, options));
+  WEFT_ASSIGN_OR_RETURN(const Cutout cutout, Cutout::Of(image.region, reader->info()));
+  RawImage raw{.window = cutout.window, .info = reader->info()};
+  WEFT_ASSIGN_OR_RETURN(raw.pixel_size, PixelSizeOf(raw.info, image.pixel_size));
+  WEFT_ASSIGN_OR_RETURN(raw.raster, cutout.Read(*reader));
+  raw.evidence.Add(raw.raster, raw.info);
+  return raw;
+}
+
+absl::StatusOr<Raster> RawImage::Standardised(const ReadOptions& options) const {
+  WEFT_ASSIGN_OR_RETURN(const ValueRange range, RangeFor(info, evidence, options));
+  WEFT_ASSIGN_OR_RETURN(Raster scaled, ToStandardScale(raster, range));
+  return ToCommonPixelSize(std::move(scaled), pixel_size, options);
+}
+
+Placement RawImage::Place(const std::string& scene) const {
+  Placement placement{.scene = scene,
+                      .box = {window.x, window.y, window.width, window.height},
+                      .pixel_size = pixel_size};
+  if (!info.geo) return placement;
+  // Anticlockwise on a map with north up, as GeoJSON asks.
+  for (const cv::Point corner : {window.tl(), cv::Point(window.x, window.br().y), window.br(),
+                                 cv::Point(window.br().x, window.y)}) {
+    if (const auto place = info.geo->ToLonLat(corner))
+      placement.footprint.push_back({place->x, place->y});
+  }
+  if (placement.footprint.size() < 4) placement.footprint.clear();
+  return placement;
+}
+
+absl::StatusOr<Raster> ReadAlone(const ImageInput& image, ReadOptions options) {
+  WEFT_ASSIGN_OR_RETURN(const RawImage raw, About(image.name, RawImage::Read(image, options)));
+  if (!options.value_range && raw.info.kind == SampleKind::kFloat && !raw.evidence.empty())
+    options.value_range = raw.evidence.Choose();
+  return About(image.name, raw.Standardised(options));
 }
 
 absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const SignatureFamily& family) {
-  WEFT_ASSIGN_OR_RETURN(const Raster raster, ReadRaster(image));
-  return About(image.name, family.Extract(raster));
+  WEFT_ASSIGN_OR_RETURN(const RawImage raw,
+                        About(image.name, RawImage::Read(image, family.reading())));
+  return About(image.name, Extract(raw, family));
+}
+
+absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const ItemStore& items) {
+  const SignatureFamily family = items.family();
+  WEFT_ASSIGN_OR_RETURN(const RawImage raw,
+                        About(image.name, RawImage::Read(image, family.reading())));
+  WEFT_RETURN_IF_ERROR(About(image.name, CheckPixelSize(raw.pixel_size, items)));
+  return About(image.name, Extract(raw, family));
+}
+
+absl::Status CheckPixelSize(double pixel_size, const ItemStore& items) {
+  // One sensor's pixels vary by less than this with its angle and the latitude.
+  constexpr double kMostRatio = 1.5;
+  if (pixel_size == 0 || items.family().reading().pixel_size) return absl::OkStatus();
+  const double usual = items.info().pixel_size;
+  if (usual == 0 || std::max(pixel_size, usual) <= kMostRatio * std::min(pixel_size, usual))
+    return absl::OkStatus();
+  return InvalidArgument(
+      "its pixels are {:.3g} m and the collection's are {:.3g} m, so their textures cannot be "
+      "compared; create a collection with --set pixel_size=METRES to resample them to one size",
+      pixel_size, usual);
+}
+
+absl::Status SettleScales(ItemStore& items, const RangeEvidence& evidence, double pixel_size) {
+  if (evidence.empty() && pixel_size == 0) return absl::OkStatus();
+  return items.Settle({.value_range = evidence.empty() ? "" : evidence.Choose().ToText(),
+                       .pixel_size = pixel_size});
 }
 
 }  // namespace weft

@@ -1,24 +1,52 @@
-// An image as a request brings it.
+// An image as a request brings it, and the rules by which it is read.
 #pragma once
 
 #include <string>
 
-#include "base/status.h"
-#include "core/image/raster.h"
-#include "core/signature/family.h"
+#include "core/image/region.h"
+#include "core/image/scale.h"
+#include "server/store/store.h"
 
 namespace weft {
 
 struct ImageInput {
   std::string bytes;
   std::string name;  // For error messages.
+  Region region;
+  double pixel_size = 0;  // In metres. Overrides georeferencing unless it is 0.
+  // The region and the pixel size as they were sent, to hash and to store. Empty without them.
+  std::string framing;
 };
 
 // Equal for two inputs exactly when they would be read the same.
 std::string ContentHash(const ImageInput& image);
 
-// The errors of both name the image.
-absl::StatusOr<Raster> ReadRaster(const ImageInput& image);
+// Some pixels of a file, in the file's units.
+struct RawImage {
+  static absl::StatusOr<RawImage> Read(const ImageInput& image, const ReadOptions& options);
+  // `pixel_size` is the user's, or 0.
+  static absl::StatusOr<double> PixelSizeOf(const ImageInfo& info, double pixel_size);
+
+  // On the scale of 0 to 255 and at the common pixel size.
+  absl::StatusOr<Raster> Standardised(const ReadOptions& options) const;
+  Placement Place(const std::string& scene = "") const;
+
+  Raster raster;
+  cv::Rect window;  // Within its file.
+  ImageInfo info;
+  RangeEvidence evidence;  // Of the image, or of all of its scene.
+  double pixel_size = 0;
+};
+
+// For an image that is compared with no other. The errors of these name the image.
+absl::StatusOr<Raster> ReadAlone(const ImageInput& image, ReadOptions options);
 absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const SignatureFamily& family);
+// Also refuses pixels of another size than the collection's.
+absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const ItemStore& items);
+
+absl::Status CheckPixelSize(double pixel_size, const ItemStore& items);
+
+// Fixes the collection's value range and its pixel size, whichever is still open and has evidence.
+absl::Status SettleScales(ItemStore& items, const RangeEvidence& evidence, double pixel_size);
 
 }  // namespace weft

@@ -23,8 +23,20 @@ struct IngestPlan {
   std::optional<ItemWrite> write;  // None when the item is unchanged.
 };
 
-// All the work of an ingest but its write. Decodes the image only if its content is new.
-absl::StatusOr<IngestPlan> PlanIngest(const ItemStore& items, const IngestInput& input);
+// An item's pixels, which are read only if no stored item with its id has their hash.
+struct ItemContent {
+  std::string hash;
+  std::string scene;
+  std::function<absl::StatusOr<RawImage>()> read;
+};
+
+// All the work of an ingest but the item's write.
+absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const Item& item,
+                                      const ItemContent& content, bool replace);
+absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const IngestInput& input);
+
+// The refusal of new content for an id that is in use.
+absl::Status OtherContent(const std::string& id);
 
 using Planner = std::function<absl::StatusOr<IngestPlan>()>;
 

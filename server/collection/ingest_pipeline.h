@@ -38,6 +38,8 @@ class IngestPipeline {
   // Returns false once the pipeline is abandoned.
   bool Submit(std::string id, std::size_t bytes, Planner plan);
 
+  bool abandoned() const { return abandoned_; }
+
  private:
   struct Job {
     IngestReceipt receipt;

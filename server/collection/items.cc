@@ -32,7 +32,7 @@ absl::StatusOr<std::string> GetOriginal(const ItemStore& items, std::string_view
   WEFT_RETURN_IF_ERROR(GetItem(items, id).status());
   return FailedPrecondition(
       "the original of '{}' was not kept; only a collection created with --keep-originals keeps "
-      "its files",
+      "its files, and never a scene's",
       id);
 }
 

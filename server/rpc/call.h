@@ -5,6 +5,8 @@
 
 #include "core/progress.h"
 #include "server/collection/classifiers.h"
+#include "server/scene/spool.h"
+#include "server/store/key_locks.h"
 #include "server/store/store.h"
 
 namespace weft::rpc {
@@ -12,6 +14,8 @@ namespace weft::rpc {
 struct Call {
   Store& store;
   Classifiers& classifiers;
+  Spool& spool;
+  KeyLocks& scene_locks;  // Keep a scene's ingest and its deletion apart.
   // True once the caller has gone or its deadline has passed.
   std::function<bool()> cancelled;
 };

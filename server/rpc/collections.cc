@@ -14,6 +14,7 @@ absl::Status Describe(const ItemStore& items, v1::Collection& out) {
   out.set_keep_originals(info.keep_originals);
   out.set_measure(ToProto(items.family().space().measure()));
   out.set_item_count(count);
+  out.set_pixel_size(info.pixel_size);
   return absl::OkStatus();
 }
 
@@ -44,6 +45,24 @@ absl::Status Handle(const Call& call, const v1::ListCollectionsRequest& /*reques
   WEFT_ASSIGN_OR_RETURN(const auto all, call.store.List());
   for (const auto& items : all) WEFT_RETURN_IF_ERROR(Describe(*items, *response.add_collections()));
   return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::CalibrateCollectionRequest& request,
+                    v1::CalibrateCollectionResponse& response) {
+  constexpr int kMaxImages = 64;
+  if (request.images_size() > kMaxImages)
+    return InvalidArgument("there are {} images, and the limit is {}", request.images_size(),
+                           kMaxImages);
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.name()));
+  const SignatureFamily family = items->family();
+  RangeEvidence evidence;
+  for (const v1::Image& image : request.images()) {
+    const absl::StatusOr<RawImage> raw = RawImage::Read(FromProto(image), family.reading());
+    if (raw.ok() && std::min(raw->window.width, raw->window.height) >= family.minimum_side())
+      evidence.Add(raw->raster, raw->info);
+  }
+  WEFT_RETURN_IF_ERROR(SettleScales(*items, evidence, 0));
+  return Describe(*items, *response.mutable_collection());
 }
 
 absl::Status Handle(const Call& call, const v1::DropCollectionRequest& request,

@@ -12,6 +12,8 @@ absl::Status Handle(const Call& call, const v1::DescribeCollectionRequest& reque
                     v1::DescribeCollectionResponse& response);
 absl::Status Handle(const Call& call, const v1::ListCollectionsRequest& request,
                     v1::ListCollectionsResponse& response);
+absl::Status Handle(const Call& call, const v1::CalibrateCollectionRequest& request,
+                    v1::CalibrateCollectionResponse& response);
 absl::Status Handle(const Call& call, const v1::DropCollectionRequest& request,
                     v1::DropCollectionResponse& response);
 

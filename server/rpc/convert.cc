@@ -34,6 +34,27 @@ absl::StatusOr<Condition> ConditionFrom(const v1::Condition& condition) {
   return Condition{.key = key, .allowed = range};
 }
 
+template <typename Message>
+void FillItem(const Item& item, Message& out) {
+  out.set_id(item.id);
+  out.set_label(item.label);
+  out.mutable_metadata()->insert(item.metadata.begin(), item.metadata.end());
+  if (item.placement == nullptr) return;
+  v1::Placement& placement = *out.mutable_placement();
+  placement.set_scene(item.placement->scene);
+  placement.set_pixel_size(item.placement->pixel_size);
+  const auto [x, y, width, height] = item.placement->box;
+  placement.mutable_box()->set_x(x);
+  placement.mutable_box()->set_y(y);
+  placement.mutable_box()->set_width(width);
+  placement.mutable_box()->set_height(height);
+  for (const auto& [longitude, latitude] : item.placement->footprint) {
+    v1::Point& corner = *placement.add_footprint();
+    corner.set_x(longitude);
+    corner.set_y(latitude);
+  }
+}
+
 }  // namespace
 
 Recipe FromProto(const v1::Recipe& recipe) {
@@ -48,14 +69,45 @@ absl::StatusOr<Filter> FromProto(const v1::Filter& filter) {
                            filter.conditions_size(), kMaxConditions);
   }
   Filter result;
+  if (filter.has_within()) {
+    const auto& box = filter.within();
+    if (!(box.south() >= -90 && box.south() <= box.north() && box.north() <= 90 &&
+          std::abs(box.west()) <= 180 && std::abs(box.east()) <= 180)) {
+      return InvalidArgument("the bounding box must be west, south, east, north in WGS 84 degrees");
+    }
+    result.within = {
+        .west = box.west(), .south = box.south(), .east = box.east(), .north = box.north()};
+  }
   for (const v1::Condition& condition : filter.conditions()) {
     WEFT_ASSIGN_OR_RETURN(result.all_of.emplace_back(), ConditionFrom(condition));
   }
   return result;
 }
 
+Region FromProto(const v1::Region& region) {
+  if (region.has_box())
+    return cv::Rect(region.box().x(), region.box().y(), region.box().width(),
+                    region.box().height());
+  if (region.has_mask()) return MaskFile{region.mask()};
+  if (!region.has_polygon()) return {};
+  Polygon polygon;
+  if (region.polygon().has_epsg()) polygon.epsg = ClampedInt(region.polygon().epsg());
+  for (const v1::Polygon::Ring& ring : region.polygon().rings()) {
+    auto& points = polygon.rings.emplace_back();
+    for (const v1::Point& point : ring.points()) points.emplace_back(point.x(), point.y());
+  }
+  return polygon;
+}
+
 ImageInput FromProto(v1::Image image) {
-  return {.bytes = std::move(*image.mutable_data()), .name = image.name()};
+  ImageInput input{.bytes = std::move(*image.mutable_data()),
+                   .name = image.name(),
+                   .region = FromProto(image.region()),
+                   .pixel_size = image.pixel_size()};
+  image.clear_data();
+  image.clear_name();
+  input.framing = image.SerializeAsString();
+  return input;
 }
 
 absl::StatusOr<Signature> FromProto(const v1::Signature& signature, const SignatureFamily& family) {
@@ -65,7 +117,7 @@ absl::StatusOr<Signature> FromProto(const v1::Signature& signature, const Signat
 }
 
 absl::StatusOr<Signature> FromProto(const v1::Query& query, const ItemStore& items) {
-  if (query.has_image()) return SignatureOf(FromProto(query.image()), items.family());
+  if (query.has_image()) return SignatureOf(FromProto(query.image()), items);
   if (query.has_signature()) return FromProto(query.signature(), items.family());
   if (!query.has_id()) return InvalidArgument("the query needs an image, an id or a signature");
   WEFT_ASSIGN_OR_RETURN(const ItemRecord record, GetItem(items, query.id()));
@@ -86,9 +138,7 @@ v1::Measure ToProto(Measure measure) {
 
 v1::Item ToProto(const ItemRecord& record) {
   v1::Item out;
-  out.set_id(record.item.id);
-  out.set_label(record.item.label);
-  out.mutable_metadata()->insert(record.item.metadata.begin(), record.item.metadata.end());
+  FillItem(record.item, out);
   out.set_width(record.width);
   out.set_height(record.height);
   return out;
@@ -96,10 +146,8 @@ v1::Item ToProto(const ItemRecord& record) {
 
 v1::Hit ToProto(const Item& item, double divergence) {
   v1::Hit out;
-  out.set_id(item.id);
-  out.set_label(item.label);
+  FillItem(item, out);
   out.set_divergence(divergence);
-  out.mutable_metadata()->insert(item.metadata.begin(), item.metadata.end());
   return out;
 }
 

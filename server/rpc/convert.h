@@ -18,6 +18,7 @@ inline int ClampedInt(std::uint32_t value) {
 
 Recipe FromProto(const v1::Recipe& recipe);
 absl::StatusOr<Filter> FromProto(const v1::Filter& filter);
+Region FromProto(const v1::Region& region);
 ImageInput FromProto(v1::Image image);
 // Refuses a signature that `family` did not make.
 absl::StatusOr<Signature> FromProto(const v1::Signature& signature, const SignatureFamily& family);

@@ -71,6 +71,11 @@ absl::Status Handle(const Call& call, const v1::EvaluateRequest& request,
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
   WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
   const Examples examples(items->family().space(), snapshot.Entries(filter));
+  const auto is_tile = [](const IndexEntry& entry) {
+    return entry.item->placement != nullptr && !entry.item->placement->scene.empty();
+  };
+  if (!request.has_group_by() && std::ranges::any_of(examples.entries(), is_tile))
+    options.group_by = kSceneKey;
   Progress progress = StreamedProgress(call, write);
   WEFT_ASSIGN_OR_RETURN(const Evaluation evaluation, Evaluate(examples, options, progress));
 

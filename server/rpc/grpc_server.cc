@@ -12,6 +12,7 @@
 #include "server/rpc/classify.h"
 #include "server/rpc/collections.h"
 #include "server/rpc/items.h"
+#include "server/rpc/scenes.h"
 #include "server/rpc/search.h"
 #include "server/rpc/synthesis.h"
 #include "weft/v1/service.grpc.pb.h"
@@ -60,11 +61,12 @@ rpc::Writer<Message> WriterOf(Stream* stream) {
 
 class Service final : public v1::WeftService::Service {
  public:
-  explicit Service(Store& store) : store_(store) {}
+  Service(Store& store, Spool& spool) : store_(store), spool_(spool) {}
 
   WEFT_UNARY(CreateCollection)
   WEFT_UNARY(DescribeCollection)
   WEFT_UNARY(ListCollections)
+  WEFT_UNARY(CalibrateCollection)
   WEFT_UNARY(DropCollection)
   WEFT_TWO_WAY(Ingest)
   WEFT_UNARY(IngestOne)
@@ -72,6 +74,11 @@ class Service final : public v1::WeftService::Service {
   WEFT_UNARY(ListItems)
   WEFT_UNARY(UpdateItem)
   WEFT_UNARY(DeleteItem)
+  WEFT_UNARY(Upload)
+  WEFT_STREAMED(IngestScene)
+  WEFT_STREAMED(ClassifyScene)
+  WEFT_UNARY(GetScene)
+  WEFT_UNARY(DeleteScene)
   WEFT_UNARY(Search)
   WEFT_UNARY(Extract)
   WEFT_UNARY(Compare)
@@ -84,14 +91,18 @@ class Service final : public v1::WeftService::Service {
  private:
   template <typename In, typename Out>
   grpc::Status Run(grpc::ServerContext* context, const In& in, Out&& out) {
-    const rpc::Call call{.store = store_, .classifiers = classifiers_, .cancelled = [context] {
-                           return context->IsCancelled();
-                         }};
+    const rpc::Call call{.store = store_,
+                         .classifiers = classifiers_,
+                         .spool = spool_,
+                         .scene_locks = scene_locks_,
+                         .cancelled = [context] { return context->IsCancelled(); }};
     return ToGrpc(Guarded([&] { return rpc::Handle(call, in, std::forward<Out>(out)); }));
   }
 
   Store& store_;
+  Spool& spool_;
   Classifiers classifiers_;
+  KeyLocks scene_locks_;
 };
 
 }  // namespace
@@ -103,13 +114,13 @@ struct GrpcServer::Parts {
 
 GrpcServer::GrpcServer() : parts_(std::make_unique<Parts>()) {}
 
-absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Store& store,
+absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Store& store, Spool& spool,
                                                               const std::string& address) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   std::unique_ptr<GrpcServer> started(new GrpcServer);
   Parts& parts = *started->parts_;
-  parts.service = std::make_unique<Service>(store);
+  parts.service = std::make_unique<Service>(store, spool);
   int port = 0;
   grpc::ServerBuilder builder;
   builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);

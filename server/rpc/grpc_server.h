@@ -5,14 +5,15 @@
 #include <string>
 
 #include "base/status.h"
+#include "server/scene/spool.h"
 #include "server/store/store.h"
 
 namespace weft {
 
 class GrpcServer {
  public:
-  // `store` must outlive the server. Port 0 takes any free one.
-  static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(Store& store,
+  // `store` and `spool` must outlive the server. Port 0 takes any free one.
+  static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(Store& store, Spool& spool,
                                                            const std::string& address);
 
   // Reports itself unhealthy, gives the calls under way a few seconds, then cancels them and waits.

@@ -14,8 +14,9 @@ absl::Status Handle(const Call& call, const v1::InspectRequest& request,
                     v1::InspectResponse& response) {
   Settings settings({request.parameters().begin(), request.parameters().end()});
   const ImageFieldOptions options = ImageFieldOptions::Read(settings);
+  const ReadOptions reading = ReadOptions::Read(settings);
   WEFT_ASSIGN_OR_RETURN(Settings::Map used, settings.Finish("inspect"));
-  WEFT_ASSIGN_OR_RETURN(const Raster raster, ReadRaster(FromProto(request.image())));
+  WEFT_ASSIGN_OR_RETURN(const Raster raster, ReadAlone(FromProto(request.image()), reading));
   WEFT_ASSIGN_OR_RETURN(const ImageField field,
                         About(request.image().name(), ImageField::Of(raster, options)));
 

@@ -18,9 +18,7 @@ constexpr std::size_t kMaxPageBytes = 3 << 20;
 
 IngestInput InputFrom(v1::NewItem item) {
   if (item.image().name().empty()) item.mutable_image()->set_name(item.id());
-  return {.item = {.id = item.id(),
-                   .label = item.label(),
-                   .metadata = {item.metadata().begin(), item.metadata().end()}},
+  return {.item = ItemFrom(item),
           .image = FromProto(std::move(*item.mutable_image())),
           .replace = item.replace()};
 }
@@ -31,6 +29,14 @@ v1::IngestStatus StatusOf(IngestOutcome outcome) {
                                             : v1::INGEST_STATUS_UNCHANGED;
 }
 
+}  // namespace
+
+Item ItemFrom(const v1::NewItem& item) {
+  return {.id = item.id(),
+          .label = item.label(),
+          .metadata = {item.metadata().begin(), item.metadata().end()}};
+}
+
 v1::IngestResponse ResponseTo(const IngestReceipt& receipt) {
   v1::IngestResponse response;
   response.set_index(receipt.index);
@@ -39,8 +45,6 @@ v1::IngestResponse ResponseTo(const IngestReceipt& receipt) {
   if (!receipt.outcome.ok()) *response.mutable_error() = ToError(receipt.outcome.status());
   return response;
 }
-
-}  // namespace
 
 absl::Status Handle(const Call& call, const Reader<v1::IngestRequest>& read,
                     const Writer<v1::IngestResponse>& write) {

@@ -1,6 +1,7 @@
 // Handlers for storing and reading items. proto/weft/v1 has their contracts.
 #pragma once
 
+#include "server/collection/ingest_pipeline.h"
 #include "server/rpc/call.h"
 #include "weft/v1/items.pb.h"
 
@@ -18,5 +19,9 @@ absl::Status Handle(const Call& call, const v1::UpdateItemRequest& request,
                     v1::UpdateItemResponse& response);
 absl::Status Handle(const Call& call, const v1::DeleteItemRequest& request,
                     v1::DeleteItemResponse& response);
+
+// Without its image.
+Item ItemFrom(const v1::NewItem& item);
+v1::IngestResponse ResponseTo(const IngestReceipt& receipt);
 
 }  // namespace weft::rpc

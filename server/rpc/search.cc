@@ -18,6 +18,7 @@ absl::StatusOr<SearchOptions> OptionsFrom(const v1::SearchRequest& request) {
     return InvalidArgument("the largest divergence is {}, and must be 0 or more",
                            options.max_divergence);
   }
+  options.group_by = request.group_by();
   WEFT_ASSIGN_OR_RETURN(options.filter, FromProto(request.filter()));
   return options;
 }

@@ -29,15 +29,25 @@ const std::string& NameOf(const Request& request) {
   return request.has_item() ? request.item().id() : request.image().name();
 }
 
-absl::StatusOr<Raster> ExemplarOf(const Call& call, const Request& request) {
-  if (request.has_image()) return ReadRaster(FromProto(request.image()));
+// Ends the reading of `settings`. A stored item is read as its collection reads it.
+absl::StatusOr<Raster> ExemplarOf(const Call& call, const Request& request, Settings& settings) {
+  const ReadOptions reading = request.has_image() ? ReadOptions::Read(settings) : ReadOptions{};
+  WEFT_RETURN_IF_ERROR(
+      settings.Finish(request.as_field() ? "field synthesis" : "picture synthesis").status());
+  if (request.has_image()) return ReadAlone(FromProto(request.image()), reading);
   if (!request.has_item())
     return InvalidArgument(
         "the exemplar must be an image or a stored item; from a tensor field, only a field can be "
         "made");
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.item().collection()));
-  WEFT_ASSIGN_OR_RETURN(std::string original, GetOriginal(*items, request.item().id()));
-  return ReadRaster({.bytes = std::move(original), .name = NameOf(request)});
+  WEFT_ASSIGN_OR_RETURN(const std::string framing,
+                        items->GetAttachment(request.item().id(), Attachment::kFraming));
+  v1::Image image;
+  if (!image.ParseFromString(framing))
+    return DataLoss("the stored region of '{}' is damaged", NameOf(request));
+  image.set_name(NameOf(request));
+  WEFT_ASSIGN_OR_RETURN(*image.mutable_data(), GetOriginal(*items, request.item().id()));
+  return ReadAlone(FromProto(std::move(image)), items->family().reading());
 }
 
 absl::StatusOr<FieldMap> FieldOf(const v1::Image& file) {
@@ -52,12 +62,12 @@ absl::Status MakeField(const Call& call, const Request& request, Settings& setti
   ImageFieldOptions analysis =
       request.has_field() ? ImageFieldOptions{} : ImageFieldOptions::Read(settings);
   analysis.stride = analysis.stride.value_or(1);  // A coarser field would show the texture smaller.
-  WEFT_RETURN_IF_ERROR(settings.Finish("field synthesis").status());
   FieldMap exemplar;
   if (request.has_field()) {
+    WEFT_RETURN_IF_ERROR(settings.Finish("field synthesis").status());
     WEFT_ASSIGN_OR_RETURN(exemplar, FieldOf(request.field()));
   } else {
-    WEFT_ASSIGN_OR_RETURN(const Raster raster, ExemplarOf(call, request));
+    WEFT_ASSIGN_OR_RETURN(const Raster raster, ExemplarOf(call, request, settings));
     WEFT_ASSIGN_OR_RETURN(const ImageField field,
                           About(NameOf(request), ImageField::Of(Trim(raster), analysis)));
     exemplar = field.map;
@@ -81,12 +91,12 @@ absl::Status MakePicture(const Call& call, const Request& request, Settings& set
   WEFT_ASSIGN_OR_RETURN(const cv::Size size, SizeOf(request, 32, 4096));
   if (request.format() == Request::FORMAT_NPY)
     return InvalidArgument("only a field can be written for NumPy; ask for one with --field");
-  WEFT_RETURN_IF_ERROR(settings.Finish("picture synthesis").status());
+
   PixelOptions options{.tileable = request.tileable()};
   if (request.has_follow()) {
     WEFT_ASSIGN_OR_RETURN(options.follow, FieldOf(request.follow()));
   }
-  WEFT_ASSIGN_OR_RETURN(const Raster exemplar, ExemplarOf(call, request));
+  WEFT_ASSIGN_OR_RETURN(const Raster exemplar, ExemplarOf(call, request, settings));
   WEFT_ASSIGN_OR_RETURN(const SignatureFamily family,
                         SignatureFamily::Create({.preset = "multiscale"}));
   WEFT_ASSIGN_OR_RETURN(const Signature wanted, About(NameOf(request), family.Extract(exemplar)));

@@ -3,6 +3,29 @@
 #include "server/store/records.pb.h"
 
 namespace weft {
+namespace {
+
+void Fill(const Placement& placement, records::Placement& stored) {
+  stored.set_scene(placement.scene);
+  stored.set_x(placement.box[0]);
+  stored.set_y(placement.box[1]);
+  stored.set_pixel_size(placement.pixel_size);
+  for (const LonLat& corner : placement.footprint)
+    stored.mutable_footprint()->Add(corner.begin(), corner.end());
+}
+
+std::shared_ptr<const Placement> PlacementOf(const records::Item& item) {
+  if (!item.has_placement()) return nullptr;
+  const records::Placement& stored = item.placement();
+  Placement placement{.scene = stored.scene(),
+                      .box = {stored.x(), stored.y(), item.width(), item.height()},
+                      .pixel_size = stored.pixel_size()};
+  for (int i = 1; i < stored.footprint_size(); i += 2)
+    placement.footprint.push_back({stored.footprint(i - 1), stored.footprint(i)});
+  return std::make_shared<Placement>(std::move(placement));
+}
+
+}  // namespace
 
 std::string Encode(const CollectionRecord& record) {
   const Recipe& recipe = record.info.recipe;
@@ -12,6 +35,7 @@ std::string Encode(const CollectionRecord& record) {
   stored.mutable_parameters()->insert(recipe.parameters.begin(), recipe.parameters.end());
   stored.set_extractor_version(recipe.version);
   stored.set_keep_originals(record.info.keep_originals);
+  stored.set_pixel_size(record.info.pixel_size);
   return stored.SerializeAsString();
 }
 
@@ -25,7 +49,8 @@ absl::StatusOr<CollectionRecord> DecodeCollection(std::string_view name, std::st
                .recipe = {.preset = stored.preset(),
                           .parameters = {stored.parameters().begin(), stored.parameters().end()},
                           .version = stored.extractor_version()},
-               .keep_originals = stored.keep_originals()},
+               .keep_originals = stored.keep_originals(),
+               .pixel_size = stored.pixel_size()},
       .generation = stored.generation()};
 }
 
@@ -37,6 +62,7 @@ std::string Encode(const ItemRecord& record) {
   stored.set_content_hash(record.content_hash);
   stored.set_width(record.width);
   stored.set_height(record.height);
+  if (record.item.placement != nullptr) Fill(*record.item.placement, *stored.mutable_placement());
   stored.mutable_signature()->Add(record.parameters.begin(), record.parameters.end());
   return stored.SerializeAsString();
 }
@@ -48,12 +74,35 @@ absl::StatusOr<ItemRecord> DecodeItem(std::string_view id, std::string_view byte
   }
   return ItemRecord{.item = {.id = std::string(id),
                              .label = stored.label(),
-                             .metadata = {stored.metadata().begin(), stored.metadata().end()}},
+                             .metadata = {stored.metadata().begin(), stored.metadata().end()},
+                             .placement = PlacementOf(stored)},
                     .content_hash = stored.content_hash(),
                     .width = stored.width(),
                     .height = stored.height(),
                     .parameters = {stored.signature().begin(), stored.signature().end()},
                     .version = stored.version()};
+}
+
+std::string Encode(const SceneRecord& record) {
+  records::Scene stored;
+  stored.set_content_hash(record.content_hash);
+  stored.set_layout(record.layout);
+  stored.set_width(record.width);
+  stored.set_height(record.height);
+  stored.set_overview(record.overview);
+  return stored.SerializeAsString();
+}
+
+absl::StatusOr<SceneRecord> DecodeScene(std::string_view id, std::string_view bytes) {
+  records::Scene stored;
+  if (!stored.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+    return DataLoss("the record of scene '{}' is damaged", id);
+  return SceneRecord{.id = std::string(id),
+                     .content_hash = stored.content_hash(),
+                     .layout = stored.layout(),
+                     .width = stored.width(),
+                     .height = stored.height(),
+                     .overview = stored.overview()};
 }
 
 std::string Encode(const Classifier& classifier, const std::string& fingerprint) {

@@ -19,6 +19,8 @@ struct CollectionRecord {
 // The name or id is the record's key, so it is not in the bytes.
 std::string Encode(const CollectionRecord& record);
 std::string Encode(const ItemRecord& record);
+std::string Encode(const SceneRecord& record);
+absl::StatusOr<SceneRecord> DecodeScene(std::string_view id, std::string_view bytes);
 absl::StatusOr<CollectionRecord> DecodeCollection(std::string_view name, std::string_view bytes);
 absl::StatusOr<ItemRecord> DecodeItem(std::string_view id, std::string_view bytes);
 

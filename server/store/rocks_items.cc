@@ -1,5 +1,6 @@
 #include "server/store/rocks_items.h"
 
+#include <array>
 #include <utility>
 
 #include <absl/random/random.h>
@@ -9,7 +10,8 @@ namespace weft {
 namespace {
 
 // The byte of a key that follows the collection's prefix.
-constexpr char kItem = 'i', kThumbnail = 't', kOriginal = 'o', kDerived = 'd', kRevision = 'r';
+constexpr char kItem = 'i', kThumbnail = 't', kOriginal = 'o', kFraming = 'f', kScene = 's',
+               kDerived = 'd', kRevision = 'r';
 
 // Random, so that an item that is deleted and stored again does not repeat a version.
 ItemVersion NewVersion() {
@@ -21,10 +23,12 @@ ItemVersion NewVersion() {
 
 RocksItems::RocksItems(std::shared_ptr<RocksDb> db, CollectionRecord record, SignatureFamily family)
     : db_(std::move(db)),
+      name_(record.info.name),
+      prefix_(fmt::format("g/{:x}/", record.generation)),
+      space_(family.space()),
       record_(std::move(record)),
-      prefix_(fmt::format("g/{:x}/", record_.generation)),
       family_(std::move(family)),
-      index_(family_.space()) {}
+      index_(space_) {}
 
 absl::StatusOr<std::shared_ptr<RocksItems>> RocksItems::Load(std::shared_ptr<RocksDb> db,
                                                              CollectionRecord record) {
@@ -44,7 +48,7 @@ absl::Status RocksItems::LoadIndex() {
     std::vector<Index::Change> changes(records.size());
     std::vector<absl::Status> statuses(records.size());
     tbb::parallel_for(std::size_t{0}, records.size(), [&](std::size_t i) {
-      auto signature = family_.space().FromParameters(records[i].parameters);
+      auto signature = space_.FromParameters(records[i].parameters);
       statuses[i] = About(records[i].item.id, signature.status());
       if (signature.ok())
         changes[i] = {.item = std::move(records[i].item), .signature = *std::move(signature)};
@@ -60,11 +64,38 @@ absl::Status RocksItems::LoadIndex() {
 absl::Status RocksItems::Drop() {
   const std::scoped_lock lock(drop_mutex_);
   rocksdb::WriteBatch batch;
-  batch.Delete(std::string(kCollectionPrefix) + record_.info.name);
+  batch.Delete(std::string(kCollectionPrefix) + name_);
   RocksDb::DeletePrefix(batch, prefix_);
   WEFT_RETURN_IF_ERROR(db_->Commit(batch));
   dropped_ = true;
   db_->Reclaim(prefix_);
+  return absl::OkStatus();
+}
+
+CollectionInfo RocksItems::info() const {
+  const std::scoped_lock lock(record_mutex_);
+  return record_.info;
+}
+
+SignatureFamily RocksItems::family() const {
+  const std::scoped_lock lock(record_mutex_);
+  return family_;
+}
+
+absl::Status RocksItems::Settle(const Settlement& settlement) {
+  // Held over the sync, which happens at most twice in a collection's life.
+  const std::scoped_lock lock(record_mutex_);
+  const bool range = !settlement.value_range.empty() && !family_.reading().value_range;
+  const bool size = settlement.pixel_size > 0 && record_.info.pixel_size == 0;
+  if (!range && !size) return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(SignatureFamily family,
+                        range ? family_.WithValueRange(settlement.value_range) : family_);
+  CollectionRecord record = record_;
+  record.info.recipe = family.recipe();
+  if (size) record.info.pixel_size = settlement.pixel_size;
+  WEFT_RETURN_IF_ERROR(Put(std::string(kCollectionPrefix) + name_, Encode(record)));
+  record_ = std::move(record);
+  family_ = std::move(family);
   return absl::OkStatus();
 }
 
@@ -85,7 +116,7 @@ absl::StatusOr<std::optional<ItemRecord>> RocksItems::Get(std::string_view id) c
 }
 
 absl::StatusOr<std::string> RocksItems::GetAttachment(std::string_view id, Attachment which) const {
-  return GetOrEmpty(which == Attachment::kThumbnail ? kThumbnail : kOriginal, id);
+  return GetOrEmpty(std::array{kThumbnail, kOriginal, kFraming}.at(static_cast<int>(which)), id);
 }
 
 absl::StatusOr<std::vector<ItemRecord>> RocksItems::List(std::string_view after, std::size_t limit,
@@ -110,23 +141,24 @@ absl::StatusOr<Index::Change> RocksItems::Stage(ItemWrite& write,
   }
   Index::Change change{.item = write.record.item};
   if (write.kind == ItemWrite::Kind::kRemove) {
-    for (const char kind : {kItem, kThumbnail, kOriginal}) batch.Delete(Key(kind, id));
+    StageRemoval(id, batch);
     return change;
   }
-  WEFT_ASSIGN_OR_RETURN(change.signature, family_.space().FromParameters(write.record.parameters));
+  WEFT_ASSIGN_OR_RETURN(change.signature, space_.FromParameters(write.record.parameters));
   write.record.version = NewVersion();
   batch.Put(Key(kItem, id), Encode(write.record));
   if (write.kind == ItemWrite::Kind::kPut) {
     batch.Put(Key(kThumbnail, id), write.thumbnail);
     if (stored || !write.original.empty()) batch.Put(Key(kOriginal, id), write.original);
+    if (stored || !write.framing.empty()) batch.Put(Key(kFraming, id), write.framing);
   }
   return change;
 }
 
 std::vector<absl::Status> RocksItems::Write(std::vector<ItemWrite> writes) {
   const std::shared_lock not_dropping(drop_mutex_);
-  std::vector<absl::Status> statuses(
-      writes.size(), dropped_ ? NoSuchCollection(record_.info.name) : absl::OkStatus());
+  std::vector<absl::Status> statuses(writes.size(),
+                                     dropped_ ? NoSuchCollection(name_) : absl::OkStatus());
   if (dropped_) return statuses;
   std::vector<std::string> ids;
   ids.reserve(writes.size());
@@ -144,12 +176,52 @@ std::vector<absl::Status> RocksItems::Write(std::vector<ItemWrite> writes) {
     if (change.ok()) changes.push_back(*std::move(change));
   }
   if (changes.empty()) return statuses;
-  const std::size_t count = changes.size();
-  RocksDb::AddToCounter(batch, Key(kRevision, ""), count);
-  const absl::Status committed = db_->Commit(batch);
-  if (committed.ok()) index_.Apply(std::move(changes), count);
+  const absl::Status committed = Commit(batch, std::move(changes));
   for (absl::Status& status : statuses) status.Update(committed);
   return statuses;
+}
+
+void RocksItems::StageRemoval(std::string_view id, rocksdb::WriteBatch& batch) const {
+  for (const char kind : {kItem, kThumbnail, kOriginal, kFraming}) batch.Delete(Key(kind, id));
+}
+
+absl::Status RocksItems::Commit(rocksdb::WriteBatch& batch, std::vector<Index::Change> changes) {
+  const std::size_t count = changes.size();
+  RocksDb::AddToCounter(batch, Key(kRevision, ""), count);
+  WEFT_RETURN_IF_ERROR(db_->Commit(batch));
+  index_.Apply(std::move(changes), count);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<SceneRecord>> RocksItems::GetScene(std::string_view id) const {
+  WEFT_ASSIGN_OR_RETURN(const std::string bytes, GetOrEmpty(kScene, id));
+  if (bytes.empty()) return std::optional<SceneRecord>();
+  return DecodeScene(id, bytes);
+}
+
+absl::Status RocksItems::PutScene(const SceneRecord& scene) {
+  return Put(Key(kScene, scene.id), Encode(scene));
+}
+
+absl::StatusOr<std::size_t> RocksItems::RemoveScene(std::string_view id) {
+  const std::scoped_lock alone(drop_mutex_);
+  if (dropped_) return NoSuchCollection(name_);
+  rocksdb::WriteBatch batch;
+  batch.Delete(Key(kScene, id));
+  std::vector<Index::Change> changes;
+  const std::string start = std::string(id) + '#';
+  const auto remove = [&](std::string_view rest, std::string_view bytes) -> absl::StatusOr<bool> {
+    WEFT_ASSIGN_OR_RETURN(ItemRecord record, DecodeItem(start + std::string(rest), bytes));
+    // A plain file may have been given such an id too.
+    if (record.item.placement == nullptr || record.item.placement->scene != id) return true;
+    StageRemoval(record.item.id, batch);
+    changes.push_back({.item = {.id = std::move(record.item.id)}});
+    return true;
+  };
+  WEFT_RETURN_IF_ERROR(db_->Scan(Key(kItem, start), "", remove));
+  const std::size_t count = changes.size();
+  WEFT_RETURN_IF_ERROR(Commit(batch, std::move(changes)));
+  return count;
 }
 
 absl::StatusOr<std::string> RocksItems::GetDerived(std::string_view name) const {
@@ -157,10 +229,14 @@ absl::StatusOr<std::string> RocksItems::GetDerived(std::string_view name) const 
 }
 
 absl::Status RocksItems::PutDerived(std::string_view name, std::string_view data) {
+  return Put(Key(kDerived, name), data);
+}
+
+absl::Status RocksItems::Put(const std::string& key, std::string_view value) {
   const std::shared_lock not_dropping(drop_mutex_);
-  if (dropped_) return NoSuchCollection(record_.info.name);
+  if (dropped_) return NoSuchCollection(name_);
   rocksdb::WriteBatch batch;
-  batch.Put(Key(kDerived, name), data);
+  batch.Put(key, value);
   return db_->Commit(batch);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <shared_mutex>
 
 #include "server/store/codec.h"
@@ -22,8 +23,9 @@ class RocksItems : public ItemStore, public CandidateSource {
   // Removes the collection's record and all its data, once the writes under way have ended.
   absl::Status Drop();
 
-  CollectionInfo info() const override { return record_.info; }
-  const SignatureFamily& family() const override { return family_; }
+  CollectionInfo info() const override;
+  SignatureFamily family() const override;
+  absl::Status Settle(const Settlement& settlement) override;
   const CandidateSource& candidates() const override { return *this; }
   absl::StatusOr<std::size_t> Count() const override { return index_.Snapshot().size(); }
   absl::StatusOr<std::optional<ItemRecord>> Get(std::string_view id) const override;
@@ -31,6 +33,9 @@ class RocksItems : public ItemStore, public CandidateSource {
   absl::StatusOr<std::vector<ItemRecord>> List(std::string_view after, std::size_t limit,
                                                const Filter& filter) const override;
   std::vector<absl::Status> Write(std::vector<ItemWrite> writes) override;
+  absl::StatusOr<std::optional<SceneRecord>> GetScene(std::string_view id) const override;
+  absl::Status PutScene(const SceneRecord& scene) override;
+  absl::StatusOr<std::size_t> RemoveScene(std::string_view id) override;
   absl::StatusOr<std::string> GetDerived(std::string_view name) const override;
   absl::Status PutDerived(std::string_view name, std::string_view data) override;
 
@@ -44,17 +49,26 @@ class RocksItems : public ItemStore, public CandidateSource {
   std::string Key(char kind, std::string_view name) const;
   absl::StatusOr<std::string> GetOrEmpty(char kind, std::string_view name) const;
   absl::Status LoadIndex();
+  absl::Status Put(const std::string& key, std::string_view value);
+  void StageRemoval(std::string_view id, rocksdb::WriteBatch& batch) const;
+  // Syncs `batch`, and then shows `changes` to searches.
+  absl::Status Commit(rocksdb::WriteBatch& batch, std::vector<Index::Change> changes);
   absl::StatusOr<Index::Change> Stage(ItemWrite& write, rocksdb::WriteBatch& batch) const;
 
   std::shared_ptr<RocksDb> db_;
+  std::string name_, prefix_;
+  const ModelSpace& space_;
+
+  mutable std::mutex record_mutex_;
   CollectionRecord record_;
-  std::string prefix_;
   SignatureFamily family_;
+
   Index index_;
 
   // Held from a write's version check until the index has it, so the two always agree.
   KeyLocks item_locks_;
-  std::shared_mutex drop_mutex_;  // Writes share it.
+  // Writes share it. Removing a scene or the whole collection takes it alone.
+  std::shared_mutex drop_mutex_;
   bool dropped_ = false;
 };
 

@@ -21,6 +21,23 @@ struct CollectionInfo {
   std::string name;
   Recipe recipe;  // Resolved.
   bool keep_originals = false;
+  double pixel_size = 0;  // In metres: that of the first item to have one.
+};
+
+// What a collection's first images decide. Empty and 0 decide nothing.
+struct Settlement {
+  std::string value_range;
+  double pixel_size = 0;
+};
+
+// A large image whose tiles or regions are items. Their ids start with its own and "#".
+struct SceneRecord {
+  std::string id;
+  std::string content_hash;
+  std::string layout;  // A hash of how it was cut up.
+  int width = 0;
+  int height = 0;
+  std::string overview;
 };
 
 // Differs between any two states of an item. The store assigns it.
@@ -36,7 +53,7 @@ struct ItemRecord {
   ItemVersion version = kAbsent;
 };
 
-enum class Attachment : std::uint8_t { kThumbnail, kOriginal };
+enum class Attachment : std::uint8_t { kThumbnail, kOriginal, kFraming };
 
 struct ItemWrite {
   enum class Kind : std::uint8_t { kPut, kPutKeepingAttachments, kRemove };
@@ -46,6 +63,7 @@ struct ItemWrite {
   ItemRecord record;
   std::string thumbnail;
   std::string original;  // Empty if it is not kept.
+  std::string framing;   // The original's region and pixel size, if it has them.
 };
 
 struct Hit {
@@ -79,7 +97,10 @@ class ItemStore {
   virtual ~ItemStore() = default;
 
   virtual CollectionInfo info() const = 0;
-  virtual const SignatureFamily& family() const = 0;
+  // Its space lives as long as this store.
+  virtual SignatureFamily family() const = 0;
+  // Records each part of `settlement` that the collection has no value for yet.
+  virtual absl::Status Settle(const Settlement& settlement) = 0;
   virtual const CandidateSource& candidates() const = 0;
   virtual absl::StatusOr<std::size_t> Count() const = 0;
 
@@ -95,6 +116,11 @@ class ItemStore {
   // One status a write. Each write is atomic, and they share one sync. Of several writes to one id,
   // at most the first succeeds.
   virtual std::vector<absl::Status> Write(std::vector<ItemWrite> writes) = 0;
+
+  virtual absl::StatusOr<std::optional<SceneRecord>> GetScene(std::string_view id) const = 0;
+  virtual absl::Status PutScene(const SceneRecord& scene) = 0;
+  // Removes the scene and all its items at once, and returns how many those were.
+  virtual absl::StatusOr<std::size_t> RemoveScene(std::string_view id) = 0;
 
   // Data that can be rebuilt from the items, such as a trained classifier. Empty if there is none.
   virtual absl::StatusOr<std::string> GetDerived(std::string_view name) const = 0;

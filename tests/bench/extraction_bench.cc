@@ -35,7 +35,7 @@ class OpenCvPipeline {
     const std::size_t count = grey_.total();
     const float *x = gx_[0], *y = gy_[0];
     float *power = fields_[0][0], *re = fields_[1][0], *im = fields_[2][0];
-#pragma GCC ivdep
+#pragma omp simd
     for (std::size_t i = 0; i < count; ++i) {
       power[i] = (x[i] * x[i]) + (y[i] * y[i]);
       re[i] = (x[i] * x[i]) - (y[i] * y[i]);
@@ -43,7 +43,7 @@ class OpenCvPipeline {
     }
     if (products > 3) {
       float *re4 = fields_[3][0], *im4 = fields_[4][0];
-#pragma GCC ivdep
+#pragma omp simd
       for (std::size_t i = 0; i < count; ++i) {
         const float inverse = 1 / (power[i] + 0.01F);
         re4[i] = ((re[i] * re[i]) - (im[i] * im[i])) * inverse;

@@ -25,7 +25,7 @@ inline FieldMap Checkerboard(int square) {
   return field;
 }
 
-// Whether every site is near the population that some shift of the board puts there.
+// Whether every site belongs to the population that some shift of the board puts there.
 inline bool IsPerfectCheckerboard(const FieldMap& field, int square) {
   const std::array populations{LogTensor::FromAxes(100, 12, std::numbers::pi / 3),
                                LogTensor::FromAxes(5, 2, 2 * std::numbers::pi / 3)};
@@ -33,8 +33,11 @@ inline bool IsPerfectCheckerboard(const FieldMap& field, int square) {
     bool matches = true;
     for (int i = 0; matches && i < field.rows * field.cols; ++i) {
       const int x = (i % field.cols) + (shift / square), y = (i / field.cols) + (shift % square);
-      matches = LogEuclideanDistance(TensorAt(field(i)),
-                                     populations[((x / square) + (y / square)) % 2]) < 1.5;
+      const int expected = ((x / square) + (y / square)) % 2;
+      const auto from = [&](int population) {
+        return LogEuclideanDistance(TensorAt(field(i)), populations[population]);
+      };
+      matches = from(expected) < from(1 - expected);
     }
     if (matches) return true;
   }

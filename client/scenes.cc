@@ -1,0 +1,68 @@
+// The calls that upload a scene and then work on it.
+
+#include <fstream>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "base/upload_id.h"
+#include "client/connection.h"
+
+namespace weft {
+
+absl::StatusOr<std::string> Client::Upload(const std::filesystem::path& path,
+                                           const OnProgress& on_progress) const {
+  // Small enough to stay in cache on both sides, and large enough to hide a round trip.
+  constexpr std::size_t kChunk = 1 << 20;
+  constexpr int kMegabyte = 20;
+  std::ifstream file(path, std::ios::binary);
+  if (!file) return NotFound("{}", std::generic_category().message(errno));
+  UploadId hash;
+  v1::UploadRequest request;
+  request.set_size(hash.AddAll(file));
+  request.set_upload_id(hash.Finish());
+  v1::Progress progress;
+  progress.set_stage("uploading megabytes");
+  progress.set_total(request.size() >> kMegabyte);
+  while (true) {
+    v1::UploadResponse response;
+    WEFT_RETURN_IF_ERROR(
+        connection_->Retry(Connection::Length::kShort, [&](grpc::ClientContext& context) {
+          return connection_->stub().Upload(&context, request, &response);
+        }));
+    if (response.received() >= request.size()) return request.upload_id();
+    progress.set_done(response.received() >> kMegabyte);
+    if (on_progress && !on_progress(progress)) return Cancelled("the upload was cancelled");
+    request.set_offset(response.received());
+    std::string& data = *request.mutable_data();
+    data.resize(std::min(kChunk, request.size() - request.offset()));
+    file.clear();
+    if (!file.seekg(static_cast<std::streamoff>(request.offset()))
+             .read(data.data(), std::ssize(data))) {
+      return FailedPrecondition(
+          "the file cannot be read to its end; a scene must be a file, and not a pipe");
+    }
+  }
+}
+
+absl::StatusOr<std::size_t> Client::IngestScene(
+    const v1::IngestSceneRequest& request,
+    const std::function<void(const v1::IngestResponse&)>& done,
+    const OnProgress& on_progress) const {
+  absl::flat_hash_set<std::string> reported;  // A retry acknowledges them again.
+  v1::IngestSceneResponse response;
+  WEFT_RETURN_IF_ERROR(
+      connection_->Retry(Connection::Length::kLong, [&](grpc::ClientContext& context) {
+        const auto stream = connection_->stub().IngestScene(&context, request);
+        while (stream->Read(&response)) {
+          for (const v1::IngestResponse& item : response.items()) {
+            if (reported.insert(item.id()).second) done(item);
+          }
+          if (response.has_progress() && on_progress && !on_progress(response.progress()))
+            context.TryCancel();
+        }
+        return stream->Finish();
+      }));
+  return response.empty_tiles();
+}
+
+}  // namespace weft

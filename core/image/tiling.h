@@ -1,0 +1,35 @@
+// How a scene is cut into tiles, and read in bounded memory.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <opencv2/core/types.hpp>
+
+namespace weft {
+
+class Tiling {
+ public:
+  // Tiles `stride` apart from the corner, and one more flush with each far edge if that is needed
+  // to cover the scene. A scene smaller than a tile is one tile that way.
+  static Tiling Covering(cv::Size scene, int tile, int stride);
+  // One tile around each cell of a grid of `stride`, moved in where it would cross an edge.
+  static Tiling AroundCells(cv::Size scene, int tile, int stride);
+
+  cv::Size grid() const { return {static_cast<int>(xs_.size()), static_cast<int>(ys_.size())}; }
+  std::size_t count() const { return xs_.size() * ys_.size(); }
+  cv::Rect Box(cv::Point tile) const { return {{xs_[tile.x], ys_[tile.y]}, tile_}; }
+
+  // Rectangles of the grid, each one row high, from the top down. Each has a few million pixels, so
+  // it can be read at once.
+  std::vector<cv::Rect> Spans() const;
+  cv::Rect Box(const cv::Rect& span) const {
+    return Box(span.tl()) | Box(span.br() - cv::Point(1, 1));
+  }
+
+ private:
+  cv::Size tile_;
+  std::vector<int> xs_, ys_;
+};
+
+}  // namespace weft

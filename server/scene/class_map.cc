@@ -1,0 +1,75 @@
+#include "server/scene/class_map.h"
+
+#include <cmath>
+
+#include <opencv2/imgproc.hpp>
+
+#include "core/image/encode.h"
+
+namespace weft {
+namespace {
+
+// Hues a golden angle apart stay distinct however many there are.
+std::vector<cv::Vec3b> Palette(int classes, int size) {
+  cv::Mat3b colours(1, size, cv::Vec3b(0, 0, 128));
+  for (int c = 0; c < classes; ++c)
+    colours(c) = cv::Vec3b(c * 98 % 256, c % 2 == 0 ? 200 : 130, c % 3 == 0 ? 235 : 185);
+  cv::cvtColor(colours, colours, cv::COLOR_HSV2BGR_FULL);
+  return {colours.begin(), colours.end()};
+}
+
+absl::StatusOr<int> ValueOf(const std::optional<RawImage>& tile, const TrainedClassifier& trained,
+                            const SignatureFamily& family, const ClassMap& map) {
+  if (!tile) return map.nodata;
+  WEFT_ASSIGN_OR_RETURN(const Raster raster, tile->Standardised(family.reading()));
+  WEFT_ASSIGN_OR_RETURN(const Signature signature, family.Extract(raster));
+  const Prediction prediction = trained.Predict(signature);
+  return prediction.unknown ? map.unknown : prediction.label;
+}
+
+}  // namespace
+
+absl::StatusOr<ClassMap> MapClasses(Scene& scene, TileSize tiles, const TrainedClassifier& trained,
+                                    Progress& progress) {
+  const SignatureFamily family = trained.items->family();
+  WEFT_RETURN_IF_ERROR(CheckPixelSize(scene.pixel_size(), *trained.items));
+  WEFT_ASSIGN_OR_RETURN(tiles, scene.InOwnPixels(tiles, family));
+  const std::vector<std::string>& labels = trained.examples.labels();
+  const int classes = trained.examples.classes(), values = classes <= 254 ? 256 : 65536;
+  if (classes > values - 2)
+    return FailedPrecondition("a map holds up to {} labels, and there are {}", values - 2, classes);
+  ClassMap map{
+      .unknown = values - 2, .nodata = values - 1, .counts = std::vector<int>(classes + 2)};
+
+  const Tiling tiling = Tiling::AroundCells(scene.info().size, tiles.tile, tiles.stride);
+  cv::Mat1i cells(tiling.grid());
+  progress.Begin("classifying tiles", tiling.count());
+  for (const cv::Rect& span : tiling.Spans()) {
+    WEFT_ASSIGN_OR_RETURN(const RawImage raw, scene.Read({.window = tiling.Box(span)}));
+    std::vector<absl::StatusOr<int>> results(span.width);
+    WEFT_RETURN_IF_ERROR(progress.Within().ForEach("", span.width, [&](int i) {
+      results[i] = ValueOf(TileOf(raw, tiling.Box(cv::Point(span.x + i, span.y)), family), trained,
+                           family, map);
+    }));
+    for (int i = 0; i < span.width; ++i) {
+      WEFT_ASSIGN_OR_RETURN(const int value, results[i]);
+      cells(span.y, span.x + i) = value;
+      ++map.counts[value < classes ? value : classes + value - map.unknown];
+    }
+    progress.Advance(span.width);
+  }
+
+  GeoTiffStyle style{
+      .nodata = map.nodata, .band_names = {"class"}, .palette = Palette(classes, values)};
+  if (scene.info().geo)
+    style.geo = scene.info().geo->Resampled({}, cv::Size(tiles.stride, tiles.stride));
+  for (int c = 0; c < classes; ++c)
+    style.metadata.emplace_back(fmt::format("CLASS_{}", c), labels[c]);
+  style.metadata.emplace_back(fmt::format("CLASS_{}", map.unknown), "unknown");
+  cv::Mat stored;
+  cells.convertTo(stored, values == 256 ? CV_8U : CV_16U);
+  WEFT_ASSIGN_OR_RETURN(map.geotiff, EncodeGeoTiff(stored, style));
+  return map;
+}
+
+}  // namespace weft
