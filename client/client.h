@@ -16,6 +16,7 @@
 #include "weft/v1/items.pb.h"
 #include "weft/v1/scenes.pb.h"
 #include "weft/v1/search.pb.h"
+#include "weft/v1/segment.pb.h"
 #include "weft/v1/synthesis.pb.h"
 
 namespace weft {
@@ -104,6 +105,10 @@ class Client {
   absl::StatusOr<v1::CompareResponse> Compare(const v1::CompareRequest& request) const;
 
   absl::StatusOr<v1::ClassifyResponse> Classify(const v1::ClassifyRequest& request) const;
+  absl::StatusOr<v1::ClusterResponse> Cluster(const v1::ClusterRequest& request,
+                                              const OnProgress& on_progress = nullptr) const;
+  absl::StatusOr<v1::SegmentResponse> Segment(const v1::SegmentRequest& request,
+                                              const OnProgress& on_progress = nullptr) const;
   absl::StatusOr<v1::EvaluateResponse> Evaluate(const v1::EvaluateRequest& request,
                                                 const OnProgress& on_progress = nullptr) const;
   absl::StatusOr<v1::Tuning> Tune(const TuneJob& job,

@@ -20,40 +20,27 @@ grpc::Status ReadToEnd(grpc::ClientContext& context, Stream& stream, const OnPro
   return stream.Finish();
 }
 
-// `start` opens the stream.
-template <typename Response, typename Start>
-absl::StatusOr<Response> CallWithProgress(const Connection& connection,
-                                          const OnProgress& on_progress, Start start) {
-  Response response;
-  WEFT_RETURN_IF_ERROR(
-      connection.Retry(Connection::Length::kLong, [&](grpc::ClientContext& context) {
-        return ReadToEnd(context, *start(context), on_progress, response);
-      }));
-  return response;
-}
-
 }  // namespace
 
-absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(const v1::EvaluateRequest& request,
-                                                      const OnProgress& on_progress) const {
-  return CallWithProgress<v1::EvaluateResponse>(*connection_, on_progress, [&](auto& context) {
-    return connection_->stub().Evaluate(&context, request);
-  });
-}
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
+#define WEFT_STREAMED(Name)                                                                    \
+  absl::StatusOr<v1::Name##Response> Client::Name(const v1::Name##Request& request,            \
+                                                  const OnProgress& on_progress) const {       \
+    v1::Name##Response response;                                                               \
+    WEFT_RETURN_IF_ERROR(                                                                      \
+        connection_->Retry(Connection::Length::kLong, [&](grpc::ClientContext& context) {      \
+          return ReadToEnd(context, *connection_->stub().Name(&context, request), on_progress, \
+                           response);                                                          \
+        }));                                                                                   \
+    return response;                                                                           \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
 
-absl::StatusOr<v1::SynthesizeResponse> Client::Synthesize(const v1::SynthesizeRequest& request,
-                                                          const OnProgress& on_progress) const {
-  return CallWithProgress<v1::SynthesizeResponse>(*connection_, on_progress, [&](auto& context) {
-    return connection_->stub().Synthesize(&context, request);
-  });
-}
-
-absl::StatusOr<v1::ClassifySceneResponse> Client::ClassifyScene(
-    const v1::ClassifySceneRequest& request, const OnProgress& on_progress) const {
-  return CallWithProgress<v1::ClassifySceneResponse>(*connection_, on_progress, [&](auto& context) {
-    return connection_->stub().ClassifyScene(&context, request);
-  });
-}
+WEFT_STREAMED(ClassifyScene)
+WEFT_STREAMED(Cluster)
+WEFT_STREAMED(Evaluate)
+WEFT_STREAMED(Segment)
+WEFT_STREAMED(Synthesize)
 
 absl::StatusOr<v1::Tuning> Client::Tune(const TuneJob& job, const OnProgress& on_progress) const {
   v1::TuneResponse response;

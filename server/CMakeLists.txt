@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(RocksDB REQUIRED)
 find_package(spdlog REQUIRED)
+pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
 
 weft_add_protos(weft_records ROOT "${PROJECT_SOURCE_DIR}" FILES server/store/records.proto)
 
@@ -15,4 +16,4 @@ target_link_libraries(weft_server
 add_executable(weftd main.cc)
 target_compile_definitions(weftd PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(weftd PRIVATE -O1)
-target_link_libraries(weftd PRIVATE weft_server weft_health_proto CLI11::CLI11)
+target_link_libraries(weftd PRIVATE weft_server weft_health_proto CLI11::CLI11 PkgConfig::JEMALLOC)

@@ -1,6 +1,6 @@
 // weftd: the Weft server.
 
-#include <malloc.h>
+#include <jemalloc/jemalloc.h>
 
 #include <csignal>
 #include <exception>
@@ -15,6 +15,12 @@
 #include "base/limits.h"
 #include "server/rpc/grpc_server.h"
 #include "server/store/rocks_store.h"
+
+// glibc's allocator fragments when large buffers come and go among small items that stay, and a
+// scene then takes gigabytes. This keeps jemalloc from handing each such buffer back to the kernel
+// at once.
+const char* malloc_conf =
+    "oversize_threshold:0,dirty_decay_ms:2000,background_thread:true";  // NOLINT
 
 namespace weft {
 namespace {
@@ -35,9 +41,6 @@ absl::Status Serve(const Flags& flags) {
   pthread_sigmask(SIG_BLOCK, &stop, nullptr);
 
   cv::setNumThreads(0);  // Images are spread over the cores, so OpenCV need not spread each again.
-  // Otherwise each image's buffers go back to the kernel, and the next one faults them in again.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
 
   WEFT_ASSIGN_OR_RETURN(const auto store,
                         OpenRocksStore(std::filesystem::path(flags.data) / "store"));
@@ -54,7 +57,8 @@ absl::Status Serve(const Flags& flags) {
 
 int Main(int argc, char** argv) {
   Flags flags;
-  CLI::App app("The Weft server: finds, classifies and synthesises images by texture.", "weftd");
+  CLI::App app("The Weft server: finds, classifies, segments and synthesises images by texture.",
+               "weftd");
   app.set_version_flag("--version", "weftd " WEFT_VERSION);
   app.add_option("--data", flags.data, "The folder to keep collections in; made if missing")
       ->envname("WEFT_DATA")

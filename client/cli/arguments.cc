@@ -78,7 +78,7 @@ absl::Status RecipeFlags::Fill(v1::Recipe& recipe) const {
 }
 
 void ClassifierFlags::Declare(Flags& flags) {
-  flags.Optional("--method", &method_, "knn (the default) or svm");
+  flags.Optional("--method", &method_, "knn (the default), svm or barycentre");
   flags.Optional("-k", &k_, "Neighbours that vote; by default chosen by leave-one-out");
   flags.Optional("--kernel", &kernel_, "For svm: cauchy (the default), root or thesis");
 }
@@ -86,7 +86,7 @@ void ClassifierFlags::Declare(Flags& flags) {
 absl::Status ClassifierFlags::Fill(v1::ClassifierOptions& options) const {
   auto method = v1::ClassifierOptions::METHOD_UNSPECIFIED;
   if (!v1::ClassifierOptions::Method_Parse("METHOD_" + absl::AsciiStrToUpper(method_), &method))
-    return WrongUsage("--method takes knn or svm");
+    return WrongUsage("--method takes knn, svm or barycentre");
   auto kernel = v1::ClassifierOptions::KERNEL_UNSPECIFIED;
   if (!kernel_.empty() &&
       !v1::ClassifierOptions::Kernel_Parse("KERNEL_" + absl::AsciiStrToUpper(kernel_), &kernel)) {

@@ -19,9 +19,10 @@ Json JsonOf(const std::string& query, const v1::Classification& result) {
 }
 
 void SayTrained(const v1::ClassifyResponse::Model& model) {
-  const std::string method = model.k() > 0 ? fmt::format("k-NN with k = {}", model.k())
-                                           : fmt::format("an SVM with width {:.3g} and C = {}",
-                                                         model.kernel_width(), model.cost());
+  std::string method = "the classes' barycentres";
+  if (model.k() > 0) method = fmt::format("k-NN with k = {}", model.k());
+  if (model.cost() > 0)
+    method = fmt::format("an SVM with width {:.3g} and C = {}", model.kernel_width(), model.cost());
   Say(fmt::format("trained {} on {}; {:.1f} % right on held-out items", method,
                   Counted(model.examples(), "item"), 100 * model.held_out_accuracy()));
 }
@@ -109,11 +110,55 @@ class Classify : public Command {
   ClassifierFlags classifier_;
 };
 
+class Cluster : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Required("NAME", request_.mutable_collection(), "The collection");
+    flags.Required("-k,--groups", &groups_, "The number of groups");
+    flags.Optional("--items", &items_, "List every item with its group");
+    flags.Optional("--seed", &seed_, "The same seed gives the same groups");
+    filter_.Declare(flags);
+  }
+
+  absl::Status Run(const Context& context) override {
+    WEFT_RETURN_IF_ERROR(filter_.Fill(*request_.mutable_filter()));
+    request_.set_groups(groups_);
+    request_.set_seed(seed_);
+    WEFT_ASSIGN_OR_RETURN(const auto response, context.client.Cluster(request_, ProgressBar()));
+    Table table({"GROUP", items_ ? "DIVERGENCE" : "ITEMS", items_ ? "ID" : "TYPICAL"});
+    for (int group = 0; group < response.clusters_size(); ++group) {
+      const v1::ClusterResponse::Cluster& cluster = response.clusters(group);
+      if (context.json) {
+        PrintJson({{"group", group},
+                   {"size", cluster.ids_size()},
+                   {"typical", cluster.ids(0)},
+                   {"ids", std::vector(cluster.ids().begin(), cluster.ids().end())}});
+        continue;
+      }
+      for (int i = 0; i < (items_ ? cluster.ids_size() : 1); ++i) {
+        table.Add({fmt::format("{:5}", group),
+                   items_ ? fmt::format("{:10.4f}", cluster.divergences(i))
+                          : fmt::format("{:5}", cluster.ids_size()),
+                   cluster.ids(i)});
+      }
+    }
+    if (!context.json) table.Print();
+    return absl::OkStatus();
+  }
+
+ private:
+  v1::ClusterRequest request_;
+  FilterFlags filter_;
+  std::uint32_t groups_ = 0, seed_ = 0;
+  bool items_ = false;
+};
+
 }  // namespace
 
 std::vector<CommandEntry> ClassifyCommands() {
-  return {{"classify", "Label images from a collection's labelled items",
-           std::make_shared<Classify>()}};
+  return {
+      {"classify", "Label images from a collection's labelled items", std::make_shared<Classify>()},
+      {"cluster", "Sort a collection into groups of like texture", std::make_shared<Cluster>()}};
 }
 
 }  // namespace weft::cli

@@ -52,6 +52,7 @@ std::vector<CommandEntry> EvaluateCommands();
 std::vector<CommandEntry> IngestCommands();
 std::vector<CommandEntry> ItemCommands();
 std::vector<CommandEntry> SearchCommands();
+std::vector<CommandEntry> SegmentCommands();
 std::vector<CommandEntry> SynthesisCommands();
 
 // A fault in the command line itself, which exits with status 2.

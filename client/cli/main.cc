@@ -64,8 +64,9 @@ std::chrono::milliseconds Seconds(double seconds) {
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("Finds, classifies and synthesises images by texture, through a Weft server.",
-               "weft");
+  CLI::App app(
+      "Finds, classifies, segments and synthesises images by texture, through a Weft server.",
+      "weft");
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(0, 1)->fallthrough();
   ClientOptions options;
@@ -87,7 +88,7 @@ int Main(int argc, char** argv) {
 
   std::shared_ptr<Command> chosen;
   for (const auto group : {IngestCommands, SearchCommands, ClassifyCommands, EvaluateCommands,
-                           SynthesisCommands, CollectionCommands, ItemCommands}) {
+                           SegmentCommands, SynthesisCommands, CollectionCommands, ItemCommands}) {
     for (const CommandEntry& entry : group()) {
       CLI::App* parser = app.add_subcommand(entry.name, entry.summary);
       parser->callback([&chosen, command = entry.command] { chosen = command; });

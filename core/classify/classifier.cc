@@ -113,6 +113,10 @@ absl::StatusOr<Classifier> Classifier::Train(const Examples& examples,
   const std::vector<int>& held_out = training.held_out;
   WEFT_ASSIGN_OR_RETURN(const auto neighbours,
                         LeaveOneOut(examples, held_out, options.k, progress));
+  if (options.method == ClassifierMethod::kBarycentre) {
+    WEFT_ASSIGN_OR_RETURN(classifier.barycentres,
+                          NearestCentre::Train(examples, held_out, training.verdicts, progress));
+  }
   if (options.method == ClassifierMethod::kKnn) {
     if (options.k == 0) classifier.k = BestK(examples, held_out, neighbours);
     for (const auto& near : neighbours)
@@ -140,8 +144,10 @@ absl::StatusOr<Classifier> Classifier::Train(const Examples& examples,
 Prediction Classifier::Predict(const Examples& examples, const float* query) const {
   const std::vector<Neighbour> neighbours =
       NearestOf(examples.space(), query, examples.entries(), std::max(k, kNeighbours));
-  Verdict verdict = method == ClassifierMethod::kSvm ? svm.Decide(examples, query)
-                                                     : Vote(examples, neighbours, k);
+  Verdict verdict = method == ClassifierMethod::kKnn ? Vote(examples, neighbours, k)
+                    : method == ClassifierMethod::kSvm
+                        ? svm.Decide(examples, query)
+                        : barycentres.Decide(examples.space(), query);
   Prediction prediction{
       .label = verdict.winner,
       .confidence = calibration.Confidence(MarginsOf(examples, verdict, neighbours)),

@@ -6,12 +6,13 @@
 
 #include "core/classify/calibration.h"
 #include "core/classify/examples.h"
+#include "core/classify/nearest_centre.h"
 #include "core/classify/svm.h"
 #include "core/progress.h"
 
 namespace weft {
 
-enum class ClassifierMethod : std::uint8_t { kKnn, kSvm };
+enum class ClassifierMethod : std::uint8_t { kKnn, kSvm, kBarycentre };
 
 struct ClassifierOptions {
   static constexpr int kMaxK = 1000;
@@ -43,6 +44,7 @@ struct Classifier {
   ClassifierMethod method = ClassifierMethod::kKnn;
   int k = 1;
   SvmModel svm;
+  NearestCentre barycentres;
   Calibration calibration;
   double unknown_beyond = 0;  // A divergence from the nearest example.
   double held_out_accuracy = 0;

@@ -179,7 +179,9 @@ absl::StatusOr<Evaluation> Evaluate(const Examples& examples, const EvaluationOp
     return InvalidArgument("no labelled item has the metadata key '{}' to group by",
                            options.group_by);
   }
-  if (examples.size() > TabulatedExamples::kMaxSize)
+  // A barycentre is a new model, which a table of the old ones cannot compare.
+  if (examples.size() > TabulatedExamples::kMaxSize ||
+      options.classifier.method == ClassifierMethod::kBarycentre)
     return Evaluator(examples, options, progress).Run();
   WEFT_ASSIGN_OR_RETURN(const auto table, TabulatedExamples::Of(examples, progress));
   return Evaluator(table->examples(), options, progress).Run();

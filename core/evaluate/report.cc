@@ -1,5 +1,6 @@
 #include "core/evaluate/report.h"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -125,8 +126,8 @@ std::string ClassificationSection(const EvaluationOptions& options, const Evalua
       "Figures are the mean ± the standard deviation.</p>{}",
       Figure("Overall accuracy", Percent(scores.accuracy)),
       Figure("Kappa", fmt::format("{:.3f} ± {:.3f}", scores.kappa.mean, scores.kappa.deviation)),
-      options.classifier.method == ClassifierMethod::kSvm ? "Support vector machine"
-                                                          : "Rank-weighted nearest neighbours",
+      std::array{"Rank-weighted nearest neighbours", "Support vector machine", "Nearest barycentre"}
+          .at(static_cast<int>(options.classifier.method)),
       options.splits, 100 * options.train_fraction, options.seed,
       ConfusionMatrix(evaluation.labels, scores.confusion));
 }

@@ -59,16 +59,26 @@ std::string Thumbnail(const Raster& raster, int side) {
                     {cv::IMWRITE_JPEG_QUALITY, 80});
 }
 
-absl::StatusOr<std::string> EncodeGeoTiff(const cv::Mat& bands, const GeoTiffStyle& style) {
-  const MemoryFile file;
-  const GDALDataType type = bands.depth() == CV_8U    ? GDT_Byte
-                            : bands.depth() == CV_16U ? GDT_UInt16
-                                                      : GDT_Float32;
+struct GeoTiffWriter::File {
+  MemoryFile memory;
+  GDALDatasetUniquePtr dataset;
+};
+
+absl::StatusOr<GeoTiffWriter> GeoTiffWriter::Create(cv::Size size, int type,
+                                                    const GeoTiffStyle& style) {
+  GeoTiffWriter writer;
+  writer.file_ = std::make_shared<File>();
   // Floats hardly compress, and take long to try.
-  const std::array<const char*, 2> options{type == GDT_Float32 ? nullptr : "COMPRESS=DEFLATE",
-                                           nullptr};
-  GDALDatasetUniquePtr dataset(GetGDALDriverManager()->GetDriverByName("GTiff")->Create(
-      file.path().c_str(), bands.cols, bands.rows, bands.channels(), type, options.data()));
+  const bool floats = CV_MAT_DEPTH(type) == CV_32F;
+  const std::array<const char*, 4> options{floats ? nullptr : "COMPRESS=DEFLATE", "ZLEVEL=1",
+                                           size.width > 4096 ? "TILED=YES" : nullptr, nullptr};
+  GDALDatasetUniquePtr& dataset = writer.file_->dataset;
+  dataset.reset(GetGDALDriverManager()->GetDriverByName("GTiff")->Create(
+      writer.file_->memory.path().c_str(), size.width, size.height, CV_MAT_CN(type),
+      floats                        ? GDT_Float32
+      : CV_MAT_DEPTH(type) == CV_8U ? GDT_Byte
+                                    : GDT_UInt16,
+      options.data()));
   if (dataset == nullptr) return Internal("cannot make a GeoTIFF: {}", GdalError());
   if (style.geo) {
     std::array transform = style.geo->transform;
@@ -77,7 +87,7 @@ absl::StatusOr<std::string> EncodeGeoTiff(const cv::Mat& bands, const GeoTiffSty
   }
   for (const auto& [key, value] : style.metadata)
     dataset->SetMetadataItem(key.c_str(), value.c_str());
-  for (int b = 0; b < bands.channels(); ++b) {
+  for (int b = 0; b < CV_MAT_CN(type); ++b) {
     GDALRasterBand& band = *dataset->GetRasterBand(b + 1);
     if (style.nodata) band.SetNoDataValue(*style.nodata);
     if (b < std::ssize(style.band_names)) band.SetDescription(style.band_names[b].c_str());
@@ -90,13 +100,28 @@ absl::StatusOr<std::string> EncodeGeoTiff(const cv::Mat& bands, const GeoTiffSty
     }
     dataset->GetRasterBand(1)->SetColorTable(&table);
   }
-  if (dataset->RasterIO(GF_Write, 0, 0, bands.cols, bands.rows, bands.data, bands.cols, bands.rows,
-                        type, bands.channels(), nullptr, bands.elemSize(), bands.step,
-                        bands.elemSize1(), nullptr) != CE_None) {
-    return Internal("cannot write a GeoTIFF: {}", GdalError());
-  }
-  dataset.reset();
-  return file.Contents();
+  return writer;
+}
+
+absl::Status GeoTiffWriter::Write(const cv::Mat& part, cv::Point corner) {
+  GDALDataset& dataset = *file_->dataset;
+  const CPLErr result =
+      dataset.RasterIO(GF_Write, corner.x, corner.y, part.cols, part.rows, part.data, part.cols,
+                       part.rows, dataset.GetRasterBand(1)->GetRasterDataType(), part.channels(),
+                       nullptr, part.elemSize(), part.step, part.elemSize1(), nullptr);
+  return result == CE_None ? absl::OkStatus() : Internal("cannot write a GeoTIFF: {}", GdalError());
+}
+
+std::string GeoTiffWriter::Finish() {
+  file_->dataset.reset();
+  return file_->memory.Contents();
+}
+
+absl::StatusOr<std::string> EncodeGeoTiff(const cv::Mat& bands, const GeoTiffStyle& style) {
+  WEFT_ASSIGN_OR_RETURN(GeoTiffWriter writer,
+                        GeoTiffWriter::Create(bands.size(), bands.type(), style));
+  WEFT_RETURN_IF_ERROR(writer.Write(bands, {}));
+  return writer.Finish();
 }
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 // Rasters to files.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,7 +31,22 @@ struct GeoTiffStyle {
   std::vector<std::pair<std::string, std::string>> metadata;
 };
 
-// One band a channel, in order. `bands` holds bytes, 16-bit words or floats.
+// Builds a file in memory, one part at a time. Whole numbers are compressed as they come.
+class GeoTiffWriter {
+ public:
+  // `type` is OpenCV's, of bytes, 16-bit words or floats.
+  static absl::StatusOr<GeoTiffWriter> Create(cv::Size size, int type, const GeoTiffStyle& style);
+
+  absl::Status Write(const cv::Mat& part, cv::Point corner);
+  std::string Finish();
+
+ private:
+  struct File;
+
+  std::shared_ptr<File> file_;
+};
+
+// One band a channel, in order.
 absl::StatusOr<std::string> EncodeGeoTiff(const cv::Mat& bands, const GeoTiffStyle& style);
 
 }  // namespace weft

@@ -34,6 +34,17 @@ Tiling Tiling::AroundCells(cv::Size scene, int tile, int stride) {
   return tiling;
 }
 
+cv::Rect Tiling::Owned(cv::Point tile) const {
+  const auto border = [](const std::vector<int>& starts, int side, int i) {
+    if (i == 0) return 0;
+    return i == std::ssize(starts) ? starts.back() + side : (starts[i - 1] + side + starts[i]) / 2;
+  };
+  const auto corner = [&](cv::Point at) {
+    return cv::Point(border(xs_, tile_.width, at.x), border(ys_, tile_.height, at.y));
+  };
+  return {corner(tile), corner(tile + cv::Point(1, 1))};
+}
+
 std::vector<cv::Rect> Tiling::Spans() const {
   constexpr int kSpanPixels = 6 << 20;
   const int widest = kSpanPixels / tile_.height;

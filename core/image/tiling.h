@@ -20,6 +20,9 @@ class Tiling {
   std::size_t count() const { return xs_.size() * ys_.size(); }
   cv::Rect Box(cv::Point tile) const { return {{xs_[tile.x], ys_[tile.y]}, tile_}; }
 
+  // The part of the scene that is nearer to this tile's middle than to any other's.
+  cv::Rect Owned(cv::Point tile) const;
+
   // Rectangles of the grid, each one row high, from the top down. Each has a few million pixels, so
   // it can be read at once.
   std::vector<cv::Rect> Spans() const;

@@ -57,6 +57,12 @@ Eigen::MatrixXd Gaussian::FromNormals(const Eigen::MatrixXd& normals) const {
 
 Gaussian Gaussian::Turned(double angle) const { return Mapped(LeTurn(angle, dimension() / 3)); }
 
+void Gaussian::CentreOnZero() {
+  covariance += mean * mean.transpose();
+  covariance.diagonal().array() += 1e-6 * mean.squaredNorm();  // As in Fit, against rounding.
+  mean.setZero();
+}
+
 Gaussian Gaussian::Mapped(const Eigen::MatrixXd& map) const {
   Moments moments = Transform(map, {.mean = mean, .covariance = covariance});
   return {.mean = std::move(moments.mean), .covariance = std::move(moments.covariance)};

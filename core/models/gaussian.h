@@ -31,6 +31,9 @@ struct Gaussian {
   // The samples are log-Euclidean vectors of one or more tensors.
   Gaussian Turned(double angle) const;
 
+  // Becomes the best fit with mean 0 to the same samples.
+  void CentreOnZero();
+
   // The distribution of `map` times a sample.
   Gaussian Mapped(const Eigen::MatrixXd& map) const;
 

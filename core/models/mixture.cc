@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <type_traits>
 #include <utility>
 
 namespace weft {
@@ -19,7 +20,7 @@ class Em {
         log_densities_(1, samples.count()) {}
 
   Mixture<Component> Run(int components, EmSummary& summary) {
-    const std::vector<int> labels = Quantise(samples_.points, components);
+    const std::vector<int> labels = Start(components);
     Mixture<Component> mixture{.dimension = samples_.dimension()};
     mixture.components.resize(*std::ranges::max_element(labels) + 1);
     simd::Planes shares(mixture.size(), samples_.count());
@@ -48,11 +49,24 @@ class Em {
   }
 
  private:
+  std::vector<int> Start(int components) const {
+    if (!options_.centred) return Quantise(samples_.points, components);
+    simd::Planes lengths(1, samples_.count());
+    auto logs = Eigen::ArrayXf::Map(lengths[0], samples_.count());
+    for (int d = 0; d < samples_.dimension(); ++d)
+      logs += Eigen::ArrayXf::Map(samples_.points[d], samples_.count()).square();
+    logs = (logs + static_cast<float>(options_.ridge * samples_.dimension())).log();
+    return Quantise(lengths, components);
+  }
+
   void Maximise(const simd::Planes& shares, int steps, Mixture<Component>& mixture) {
     std::vector<double> weights;
     weights.reserve(mixture.size());
     for (int k = 0; k < mixture.size(); ++k) {
       weights.push_back(mixture.components[k].Refit(points_, shares[k], options_.ridge, steps));
+      if constexpr (std::is_same_v<Component, Gaussian>) {
+        if (options_.centred) mixture.components[k].CentreOnZero();
+      }
     }
     total_weight_ = std::reduce(weights.begin(), weights.end());
     for (int k = mixture.size() - 1; k >= 0; --k) {

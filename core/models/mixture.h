@@ -18,6 +18,8 @@ struct EmOptions {
   int max_iterations = 100;
   // Stops when the mean log-likelihood gains less than this.
   double tolerance = 1e-4;
+  // For Gaussians: every component has mean 0, and they start as shells of samples by their length.
+  bool centred = false;
 };
 
 struct EmSummary {

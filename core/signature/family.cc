@@ -8,6 +8,7 @@
 
 #include "core/signature/multiscale.h"
 #include "core/signature/thesis.h"
+#include "core/signature/wavelet.h"
 
 namespace weft {
 namespace {
@@ -28,6 +29,16 @@ constexpr std::array kPresets{
     Preset{"ai-mean", 1, MakeThesis<Metric::kAffineInvariant, ThesisModel::kMean>},
     Preset{"ai-gaussian", 1, MakeThesis<Metric::kAffineInvariant, ThesisModel::kGaussian>},
     Preset{"ai-mixture", 1, MakeThesis<Metric::kAffineInvariant, ThesisModel::kMixture>},
+    Preset{"wavelet-gg", 1, MakeMarginal<Marginal::kGaussian>},
+    Preset{"wavelet-weibull", 1, MakeMarginal<Marginal::kWeibull>},
+    Preset{"wavelet-mg", 1, MakeMultivariateGaussian},
+    Preset{"wavelet-mgmix", 1, MakeGaussianMixture},
+    Preset{"copula-gg", 1, MakeCopula<Marginal::kGaussian>},
+    Preset{"copula-weibull", 1, MakeCopula<Marginal::kWeibull>},
+    Preset{"copula-gamma", 1, MakeCopula<Marginal::kGamma>},
+    Preset{"elliptical-mggd", 1, MakeElliptical<Profile::kGeneralisedGaussian>},
+    Preset{"elliptical-student", 1, MakeElliptical<Profile::kStudent>},
+    Preset{"elliptical-sirv", 1, MakeElliptical<Profile::kSirv>},
 };
 
 absl::Status CheckSize(const Raster& raster, std::string_view preset, const MinimumSize& minimum) {

@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "core/models/barycentre.h"
+
 namespace weft {
 namespace {
 
@@ -66,6 +68,19 @@ absl::Status GaussianSpace::Derive(float* row) const {
 
 double GaussianSpace::Divergence(const float* a, const float* b) const {
   return std::max(simd::JeffreyExact(layout_, a, b), 0.0);
+}
+
+absl::StatusOr<Signature> GaussianSpace::Barycentre(std::span<const float* const> rows,
+                                                    Side side) const {
+  std::vector<std::vector<Gaussian>> by_block(blocks_.size());
+  for (const float* row : rows) {
+    auto block = by_block.begin();
+    for (Gaussian& gaussian : Unpack(row)) (block++)->push_back(std::move(gaussian));
+  }
+  std::vector<Gaussian> centres(by_block.size());
+  std::ranges::transform(by_block, centres.begin(),
+                         [side](const auto& models) { return weft::Barycentre(models, side); });
+  return FromParameters(Pack(centres));
 }
 
 void GaussianSpace::LowerBounds(const float* query, std::span<const float* const> rows,

@@ -29,6 +29,9 @@ class GaussianSpace : public ModelSpace {
   double Divergence(const float* a, const float* b) const override;
   void LowerBounds(const float* query, std::span<const float* const> rows,
                    float* out) const override;
+  bool has_barycentres() const override { return true; }
+  absl::StatusOr<Signature> Barycentre(std::span<const float* const> rows,
+                                       Side side) const override;
 
  private:
   std::size_t norms_at() const { return parameter_count() + layout_.triangles; }

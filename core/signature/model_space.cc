@@ -10,6 +10,13 @@ void ModelSpace::LowerBounds(const float* /*query*/, std::span<const float* cons
   std::fill_n(out, rows.size(), 0.0F);
 }
 
+absl::StatusOr<Signature> ModelSpace::Barycentre(std::span<const float* const> /*rows*/,
+                                                 Side /*side*/) const {
+  return FailedPrecondition(
+      "this needs barycentres, which mixtures, means, ai-gaussian and rotation=exhaustive do not "
+      "have; use another signature, such as multiscale");
+}
+
 absl::StatusOr<Signature> ModelSpace::FromParameters(std::span<const float> parameters) const {
   if (parameters.size() != parameter_count()) {
     return InvalidArgument("the signature has {} values, and its parameters call for {}",

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/status.h"
+#include "core/models/side.h"
 
 namespace weft {
 
@@ -37,6 +38,11 @@ class ModelSpace {
   // from `query`. The closer it is, the fewer divergences a search needs.
   virtual void LowerBounds(const float* query, std::span<const float* const> rows,
                            float* out) const;
+
+  // Optional: the model at the centre of `rows`, of which there is at least one. A geodesic measure
+  // has one centre for every side. FAILED_PRECONDITION if this space has none.
+  virtual bool has_barycentres() const { return false; }
+  virtual absl::StatusOr<Signature> Barycentre(std::span<const float* const> rows, Side side) const;
 
   // Checks parameters from anywhere, and makes a row of them.
   absl::StatusOr<Signature> FromParameters(std::span<const float> parameters) const;

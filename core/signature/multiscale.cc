@@ -56,29 +56,14 @@ Eigen::MatrixXd InvariantProjection(const Eigen::VectorXd& mean) {
 }
 
 Moments TextureMoments(const GreyImage& grey, int stride, float floor) {
-  std::vector<ProductStream> streams;
-  streams.reserve(kScales);
-  for (int scale = 0; scale < kScales; ++scale) {
-    const double sigma = kFinestSigma * (1 << scale);
-    streams.emplace_back(
-        grey, ProductOptions{.sigma_g = sigma,
-                             .sigma_t = (1.5 * sigma) + 0.5,
-                             .gain = sigma,
-                             .stride = stride,
-                             .gradient_stride = std::min(stride, std::max(1, (1 << scale) / 2)),
-                             .products = simd::kAllProducts,
-                             .floor = floor});
-  }
-  const int width = streams[0].width(), height = streams[0].height();
-  const simd::Planes coverage = Coverage(grey, width, height);
-  simd::Planes features(kRawFeatures, width);
-  const std::vector<const float*> feature_rows = features.RowPointers();
+  MultiscaleStream stream(grey, kScales, stride, floor);
+  const simd::Planes coverage = Coverage(grey, stream.width(), stream.height());
   MomentAccumulator moments(kRawFeatures);
-  std::array<const simd::Planes*, kScales> products{};
-  for (int y = 0; y < height; ++y) {
-    for (int scale = 0; scale < kScales; ++scale) products[scale] = &streams[scale].Next();
-    simd::MultiscaleFeatures(products, floor, features);
-    moments.Add(feature_rows, width, coverage.empty() ? nullptr : coverage[y]);
+  std::vector<const float*> rows;
+  for (int y = 0; y < stream.height(); ++y) {
+    const simd::Planes& features = stream.Next();
+    if (rows.empty()) rows = features.RowPointers();
+    moments.Add(rows, stream.width(), coverage.empty() ? nullptr : coverage[y]);
   }
   return moments.Finish();
 }
@@ -120,6 +105,31 @@ class Multiscale : public Extractor {
 };
 
 }  // namespace
+
+MultiscaleStream::MultiscaleStream(const GreyImage& grey, int scales, int stride, float floor)
+    : floor_(floor), products_(scales) {
+  streams_.reserve(scales);
+  for (int scale = 0; scale < scales; ++scale) {
+    const double sigma = kFinestSigma * (1 << scale);
+    streams_.emplace_back(
+        grey, ProductOptions{.sigma_g = sigma,
+                             .sigma_t = (1.5 * sigma) + 0.5,
+                             .gain = sigma,
+                             .stride = stride,
+                             .gradient_stride = std::min(stride, std::max(1, (1 << scale) / 2)),
+                             .products = simd::kAllProducts,
+                             .floor = floor});
+  }
+  features_ =
+      simd::Planes((scales * simd::kScaleFeatures) + ((scales - 1) * simd::kPairFeatures), width());
+}
+
+const simd::Planes& MultiscaleStream::Next() {
+  for (std::size_t scale = 0; scale < streams_.size(); ++scale)
+    products_[scale] = &streams_[scale].Next();
+  simd::MultiscaleFeatures(products_, floor_, features_);
+  return features_;
+}
 
 std::unique_ptr<Extractor> MakeMultiscale(Settings& settings) {
   return std::make_unique<Multiscale>(Options{

@@ -56,7 +56,13 @@ int Mirror(int index, int extent) {
   return index < extent ? index : period - index;
 }
 
-RowFilter::RowFilter(const Grid& grid, const Taps& shape)
+int Periodic(int index, int extent) {
+  if (index >= 0 && index < extent) return index;
+  const int period = extent + (extent % 2);
+  return std::min(((index % period) + period) % period, extent - 1);
+}
+
+RowFilter::RowFilter(const Grid& grid, const Taps& shape, int (*border)(int index, int extent))
     : grid_(grid), lead_(simd::Padded(std::max(-shape.first, 0))), start_(shape.first) {
   const int taps = static_cast<int>(shape.weights.size());
   const int phase_length = grid.count + ((taps - 1) / grid.stride);
@@ -64,7 +70,7 @@ RowFilter::RowFilter(const Grid& grid, const Taps& shape)
   line_ = simd::Planes(1, lead_ + std::max(read, grid.extent));
   const int end = start_ + ((grid.count - 1) * grid.stride) + taps;
   for (int x = start_; x < end; x = x == -1 ? grid.extent : x + 1) {
-    if (x < 0 || x >= grid.extent) borders_.push_back({.to = x, .from = Mirror(x, grid.extent)});
+    if (x < 0 || x >= grid.extent) borders_.push_back({.to = x, .from = border(x, grid.extent)});
   }
   if (grid.stride == 1) {
     phase_rows_ = {input() + start_};

@@ -20,7 +20,7 @@ struct Grid {
   double origin = 0;  // Where the first position lies, in pixels.
 };
 
-// out[i] = sum over k of weights[k] * in[first + i * stride + k], with mirrored borders.
+// out[i] = sum over k of weights[k] * in[first + i * stride + k].
 struct Taps {
   // A Gaussian of sum 1 at the grid's positions, cut off at KernelRadius.
   static Taps Bell(double sigma, const Grid& grid);
@@ -36,11 +36,14 @@ int KernelRadius(double sigma);
 // Folds an index into [0, extent) by mirroring about the end pixels.
 int Mirror(int index, int extent);
 
+// Wraps an index around, after an odd extent is made even by repeating its last pixel.
+int Periodic(int index, int extent);
+
 // Filters rows along x. Write a row to `input()`, call `Load`, then `Apply` any number of times.
 class RowFilter {
  public:
   // For any taps with the same reach as `shape`.
-  RowFilter(const Grid& grid, const Taps& shape);
+  RowFilter(const Grid& grid, const Taps& shape, int (*border)(int index, int extent) = Mirror);
 
   float* input() { return line_[0] + lead_; }
   void Load();

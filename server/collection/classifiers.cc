@@ -1,5 +1,7 @@
 #include "server/collection/classifiers.h"
 
+#include <array>
+
 #include <spdlog/spdlog.h>
 
 #include "server/collection/sha256.h"
@@ -45,14 +47,17 @@ absl::StatusOr<Classifiers::Found> Classifiers::Get(const std::shared_ptr<ItemSt
   Examples examples(items->family().space(), snapshot.Entries());
   const std::string fingerprint = Fingerprint(examples, options);
   const std::string name =
-      options.method == ClassifierMethod::kSvm ? "classifier/svm" : "classifier/knn";
+      std::array{"classifier/knn", "classifier/svm", "classifier/barycentre"}.at(
+          static_cast<int>(options.method));
   WEFT_ASSIGN_OR_RETURN(const std::string stored, items->GetDerived(name));
-  std::optional<Classifier> classifier = DecodeClassifier(stored, fingerprint, options);
+  std::optional<Classifier> classifier =
+      DecodeClassifier(stored, examples.space(), fingerprint, options);
   const bool newly_trained = !classifier;
   if (newly_trained) {
     WEFT_ASSIGN_OR_RETURN(classifier, Classifier::Train(examples, options, progress));
     // A store that cannot be written to can still classify.
-    if (const absl::Status saved = items->PutDerived(name, Encode(*classifier, fingerprint));
+    if (const absl::Status saved =
+            items->PutDerived(name, Encode(*classifier, examples.space(), fingerprint));
         !saved.ok()) {
       spdlog::warn("a trained classifier was not stored: {}", MessageOf(saved));
     }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/classify/cluster.h"
 #include "server/rpc/convert.h"
 
 namespace weft::rpc {
@@ -46,8 +47,11 @@ absl::StatusOr<ClassifierOptions> FromProto(const v1::ClassifierOptions& options
   if (!Given::Method_IsValid(options.method()) || !Given::Kernel_IsValid(options.kernel())) {
     return InvalidArgument("this server does not know that method or kernel");
   }
-  const bool svm = options.method() == Given::METHOD_SVM;
-  if (svm ? options.has_k() : options.kernel() != Given::KERNEL_UNSPECIFIED) {
+  constexpr std::array kMethods{ClassifierMethod::kKnn, ClassifierMethod::kKnn,
+                                ClassifierMethod::kSvm, ClassifierMethod::kBarycentre};
+  const ClassifierMethod method = kMethods.at(options.method());
+  if ((options.has_k() && method != ClassifierMethod::kKnn) ||
+      (options.kernel() != Given::KERNEL_UNSPECIFIED && method != ClassifierMethod::kSvm)) {
     return InvalidArgument("k is for the method knn, and a kernel is for the method svm");
   }
   if (options.has_k() && (options.k() == 0 || options.k() > ClassifierOptions::kMaxK)) {
@@ -56,7 +60,7 @@ absl::StatusOr<ClassifierOptions> FromProto(const v1::ClassifierOptions& options
   }
   constexpr std::array kKernels{SvmKernel::kCauchy, SvmKernel::kCauchy, SvmKernel::kRoot,
                                 SvmKernel::kThesis};
-  return ClassifierOptions{.method = svm ? ClassifierMethod::kSvm : ClassifierMethod::kKnn,
+  return ClassifierOptions{.method = method,
                            .k = static_cast<int>(options.k()),
                            .kernel = kKernels.at(options.kernel())};
 }
@@ -77,6 +81,27 @@ absl::Status Handle(const Call& call, const v1::ClassifyRequest& request,
   return progress.ForEach("classifying", request.queries_size(), [&](int i) {
     *response.mutable_results(i) = Answer(*found.trained, request.queries(i));
   });
+}
+
+absl::Status Handle(const Call& call, const v1::ClusterRequest& request,
+                    const Writer<v1::ClusterResponse>& write) {
+  WEFT_ASSIGN_OR_RETURN(const Filter filter, FromProto(request.filter()));
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
+  Progress progress = StreamedProgress(call, write);
+  WEFT_ASSIGN_OR_RETURN(const auto clusters,
+                        KMeans(items->family().space(), snapshot.Entries(filter),
+                               ClampedInt(request.groups()), request.seed(), progress));
+  v1::ClusterResponse response;
+  for (const Cluster& cluster : clusters) {
+    v1::ClusterResponse::Cluster& out = *response.add_clusters();
+    for (const Neighbour& member : cluster.members) {
+      out.add_ids(member.entry.item->id);
+      out.add_divergences(member.divergence);
+    }
+  }
+  write(response);
+  return absl::OkStatus();
 }
 
 }  // namespace weft::rpc

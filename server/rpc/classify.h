@@ -1,4 +1,4 @@
-// Handlers for classifying, evaluating and tuning. proto/weft/v1 has their contracts.
+// Handlers for classifying, clustering, evaluating and tuning. proto/weft/v1 has their contracts.
 #pragma once
 
 #include "server/rpc/call.h"
@@ -8,6 +8,8 @@ namespace weft::rpc {
 
 absl::Status Handle(const Call& call, const v1::ClassifyRequest& request,
                     v1::ClassifyResponse& response);
+absl::Status Handle(const Call& call, const v1::ClusterRequest& request,
+                    const Writer<v1::ClusterResponse>& write);
 absl::Status Handle(const Call& call, const v1::EvaluateRequest& request,
                     const Writer<v1::EvaluateResponse>& write);
 absl::Status Handle(const Call& call, const Reader<v1::TuneRequest>& read,

@@ -14,6 +14,7 @@
 #include "server/rpc/items.h"
 #include "server/rpc/scenes.h"
 #include "server/rpc/search.h"
+#include "server/rpc/segment.h"
 #include "server/rpc/synthesis.h"
 #include "weft/v1/service.grpc.pb.h"
 
@@ -83,6 +84,8 @@ class Service final : public v1::WeftService::Service {
   WEFT_UNARY(Extract)
   WEFT_UNARY(Compare)
   WEFT_UNARY(Classify)
+  WEFT_STREAMED(Cluster)
+  WEFT_STREAMED(Segment)
   WEFT_STREAMED(Evaluate)
   WEFT_TWO_WAY(Tune)
   WEFT_UNARY(Inspect)

@@ -1,22 +1,9 @@
 #include "server/scene/class_map.h"
 
-#include <cmath>
-
-#include <opencv2/imgproc.hpp>
-
-#include "core/image/encode.h"
+#include "core/inspect/class_colours.h"
 
 namespace weft {
 namespace {
-
-// Hues a golden angle apart stay distinct however many there are.
-std::vector<cv::Vec3b> Palette(int classes, int size) {
-  cv::Mat3b colours(1, size, cv::Vec3b(0, 0, 128));
-  for (int c = 0; c < classes; ++c)
-    colours(c) = cv::Vec3b(c * 98 % 256, c % 2 == 0 ? 200 : 130, c % 3 == 0 ? 235 : 185);
-  cv::cvtColor(colours, colours, cv::COLOR_HSV2BGR_FULL);
-  return {colours.begin(), colours.end()};
-}
 
 absl::StatusOr<int> ValueOf(const std::optional<RawImage>& tile, const TrainedClassifier& trained,
                             const SignatureFamily& family, const ClassMap& map) {
@@ -59,12 +46,9 @@ absl::StatusOr<ClassMap> MapClasses(Scene& scene, TileSize tiles, const TrainedC
     progress.Advance(span.width);
   }
 
-  GeoTiffStyle style{
-      .nodata = map.nodata, .band_names = {"class"}, .palette = Palette(classes, values)};
+  GeoTiffStyle style = ClassMapStyle(labels, values);
   if (scene.info().geo)
     style.geo = scene.info().geo->Resampled({}, cv::Size(tiles.stride, tiles.stride));
-  for (int c = 0; c < classes; ++c)
-    style.metadata.emplace_back(fmt::format("CLASS_{}", c), labels[c]);
   style.metadata.emplace_back(fmt::format("CLASS_{}", map.unknown), "unknown");
   cv::Mat stored;
   cells.convertTo(stored, values == 256 ? CV_8U : CV_16U);

@@ -13,8 +13,13 @@ constexpr double kMaxTiles = 1 << 24;
 
 absl::StatusOr<Scene> Scene::Open(const std::filesystem::path& path, double pixel_size,
                                   const ReadOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(auto reader, ImageReader::OpenFile(path, options));
+  return Of(std::move(reader), pixel_size);
+}
+
+absl::StatusOr<Scene> Scene::Of(std::unique_ptr<ImageReader> reader, double pixel_size) {
   Scene scene;
-  WEFT_ASSIGN_OR_RETURN(scene.reader_, ImageReader::OpenFile(path, options));
+  scene.reader_ = std::move(reader);
   WEFT_ASSIGN_OR_RETURN(scene.pixel_size_, RawImage::PixelSizeOf(scene.info(), pixel_size));
   if (scene.info().kind == SampleKind::kShallow) return scene;
   // One range serves the whole scene, so it is judged from windows all over it.

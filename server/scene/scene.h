@@ -22,6 +22,8 @@ class Scene {
   static absl::StatusOr<Scene> Open(const std::filesystem::path& path, double pixel_size,
                                     const ReadOptions& options);
 
+  static absl::StatusOr<Scene> Of(std::unique_ptr<ImageReader> reader, double pixel_size);
+
   const ImageInfo& info() const { return reader_->info(); }
   const RangeEvidence& evidence() const { return evidence_; }
   double pixel_size() const { return pixel_size_; }

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include <absl/container/flat_hash_map.h>
-#include <opencv2/imgproc.hpp>
 
 #include "core/image/encode.h"
+#include "core/image/overview.h"
 #include "server/collection/sha256.h"
 #include "server/collection/validate.h"
 
@@ -13,34 +13,6 @@ namespace weft {
 namespace {
 
 constexpr int kOverviewSide = 1024;
-
-// A small picture of a scene, pieced together from the windows that are read anyway.
-class Overview {
- public:
-  explicit Overview(cv::Size scene) : scene_(scene), size_(FitWithin(scene, 2 * kOverviewSide)) {}
-
-  void Add(const RawImage& part) {
-    const auto shrunk = [&](cv::Point at) {
-      return cv::Point(cv::Point2l(std::int64_t{at.x} * size_.width / scene_.width,
-                                   std::int64_t{at.y} * size_.height / scene_.height));
-    };
-    const cv::Rect place(shrunk(part.window.tl()), shrunk(part.window.br()));
-    if (picture_.pixels.empty())
-      picture_ = {.pixels = cv::Mat::zeros(size_, part.raster.pixels.type()),
-                  .valid = cv::Mat::zeros(size_, CV_8U)};
-    if (place.empty()) return;
-    // Sampled at twice the final size, which is far quicker than averaging every pixel.
-    cv::resize(part.raster.pixels, picture_.pixels(place), place.size(), 0, 0, cv::INTER_NEAREST);
-    cv::resize(part.raster.masked() ? part.raster.valid : cv::Mat(1, 1, CV_8U, 255),
-               picture_.valid(place), place.size(), 0, 0, cv::INTER_NEAREST);
-  }
-
-  std::string Jpeg() const { return Thumbnail(picture_, kOverviewSide); }
-
- private:
-  cv::Size scene_, size_;
-  Raster picture_;
-};
 
 class SceneIngest {
  public:
@@ -62,7 +34,7 @@ class SceneIngest {
       if (!tiled || size.stride > size.tile) WEFT_RETURN_IF_ERROR(ReadOverview(pipeline));
     }
     if (record_.overview.empty()) {
-      record_.overview = overview_.Jpeg();
+      record_.overview = Thumbnail(overview_.picture(), kOverviewSide);
       WEFT_RETURN_IF_ERROR(items_->PutScene(record_));
     }
     return empty_tiles_;
@@ -117,7 +89,7 @@ class SceneIngest {
   absl::Status ReadOverview(const IngestPipeline& pipeline) {
     if (!record_.overview.empty()) return absl::OkStatus();
     return ForEachSpan([&](const RawImage& raw) {
-      overview_.Add(raw);
+      overview_.Add(raw.raster, raw.window);
       return !pipeline.abandoned();
     });
   }
@@ -142,7 +114,7 @@ class SceneIngest {
     const SignatureFamily family = items_->family();
     for (const cv::Rect& span : tiling.Spans()) {
       WEFT_ASSIGN_OR_RETURN(const RawImage raw, scene_.Read({.window = tiling.Box(span)}));
-      if (record_.overview.empty()) overview_.Add(raw);
+      if (record_.overview.empty()) overview_.Add(raw.raster, raw.window);
       for (int x = span.x; x < span.br().x; ++x) {
         const cv::Rect box = tiling.Box(cv::Point(x, span.y));
         const std::optional<RawImage> tile = TileOf(raw, box, family);

@@ -105,10 +105,13 @@ absl::StatusOr<SceneRecord> DecodeScene(std::string_view id, std::string_view by
                      .overview = stored.overview()};
 }
 
-std::string Encode(const Classifier& classifier, const std::string& fingerprint) {
+std::string Encode(const Classifier& classifier, const ModelSpace& space,
+                   const std::string& fingerprint) {
   records::Classifier stored;
   stored.set_fingerprint(fingerprint);
   stored.set_k(classifier.k);
+  for (const Signature& centre : classifier.barycentres.centres)
+    stored.mutable_barycentres()->Add(centre.data(), centre.data() + space.parameter_count());
   stored.mutable_calibration()->Add(classifier.calibration.weights.begin(),
                                     classifier.calibration.weights.end());
   stored.set_unknown_beyond(classifier.unknown_beyond);
@@ -127,7 +130,8 @@ std::string Encode(const Classifier& classifier, const std::string& fingerprint)
   return stored.SerializeAsString();
 }
 
-std::optional<Classifier> DecodeClassifier(const std::string& bytes, const std::string& fingerprint,
+std::optional<Classifier> DecodeClassifier(const std::string& bytes, const ModelSpace& space,
+                                           const std::string& fingerprint,
                                            const ClassifierOptions& options) {
   records::Classifier stored;
   if (!stored.ParseFromString(bytes) || stored.fingerprint() != fingerprint) return std::nullopt;
@@ -141,6 +145,12 @@ std::optional<Classifier> DecodeClassifier(const std::string& bytes, const std::
                                          stored.calibration().at(2)}},
                         .unknown_beyond = stored.unknown_beyond(),
                         .held_out_accuracy = stored.held_out_accuracy()};
+  for (std::span rest(stored.barycentres().data(), stored.barycentres_size());
+       rest.size() >= space.parameter_count(); rest = rest.subspan(space.parameter_count())) {
+    absl::StatusOr<Signature> centre = space.FromParameters(rest.first(space.parameter_count()));
+    if (!centre.ok()) return std::nullopt;
+    classifier.barycentres.centres.push_back(*std::move(centre));
+  }
   for (const records::Classifier::Machine& machine : stored.machines()) {
     classifier.svm.machines.push_back(
         {.first = machine.first(),

@@ -24,9 +24,11 @@ absl::StatusOr<SceneRecord> DecodeScene(std::string_view id, std::string_view by
 absl::StatusOr<CollectionRecord> DecodeCollection(std::string_view name, std::string_view bytes);
 absl::StatusOr<ItemRecord> DecodeItem(std::string_view id, std::string_view bytes);
 
-std::string Encode(const Classifier& classifier, const std::string& fingerprint);
+std::string Encode(const Classifier& classifier, const ModelSpace& space,
+                   const std::string& fingerprint);
 // Nothing unless `bytes` hold a classifier with this fingerprint.
-std::optional<Classifier> DecodeClassifier(const std::string& bytes, const std::string& fingerprint,
+std::optional<Classifier> DecodeClassifier(const std::string& bytes, const ModelSpace& space,
+                                           const std::string& fingerprint,
                                            const ClassifierOptions& options);
 
 }  // namespace weft

@@ -15,6 +15,8 @@ from baselines import BASELINES, Array
 SETS = ["uc-merced", "vistex", "kth-tips", "outex-sample"]
 THESIS = ["le-mean", "le-gaussian", "le-mixture", "le-joint"]
 THESIS += ["ai-mean", "ai-gaussian", "ai-mixture"]
+WAVELET = ["wavelet-gg", "copula-gg", "copula-gamma"]
+WAVELET += ["elliptical-mggd", "elliptical-student", "elliptical-sirv"]
 ROTATIONS = ["none", "centre", "mode", "exhaustive"]
 
 INTRODUCTION = """# Retrieval accuracy
@@ -22,6 +24,12 @@ INTRODUCTION = """# Retrieval accuracy
 `scripts/accuracy-table` writes this page. Each cell is ANMRR (lower is better), then ARR in
 percent. Every image is a query and counts among its own results. Presets run with their defaults,
 through `weft ingest` and `weft evaluate`; those of the thesis were tuned by it for UC Merced.
+
+"""
+SLIDES = """
+## Berthoumieu's tables
+
+ARR in percent on VisTex in grey, which is the rate in the top 16: Weft's, then the slides' (2011).
 
 """
 CREDITS = """
@@ -78,6 +86,7 @@ def rows(programs: Path, data: Path) -> Iterator[list[str]]:
     yield ["Signature", "Rotation", *SETS]
     yield ["---"] * (2 + len(SETS))
     recipes = [("multiscale", "")] + [(preset, turn) for preset in THESIS for turn in ROTATIONS]
+    recipes += [(preset, turn) for preset in WAVELET for turn in ("none", "barycentre")]
     with server(programs) as weft:
         for preset, turn in recipes:
             recipe = ["--signature", preset] + (["--set", f"rotation={turn}"] if turn else [])
@@ -91,13 +100,33 @@ def rows(programs: Path, data: Path) -> Iterator[list[str]]:
         yield [method, "", *cells]
 
 
-def main(programs: Path, data: Path, page: Path) -> None:
+def slide_rows(programs: Path, data: Path) -> Iterator[list[str]]:
+    yield ["Signature", "Wavelet", "1 scale", "2 scales"]
+    yield ["---"] * 4
+    published = json.loads((Path(__file__).parents[1] / "golden/slides.json").read_text())
+    with server(programs) as weft:
+        for preset, wavelet, *rates in published:
+            cells = []
+            for scales, rate in enumerate(rates, 1):
+                recipe = ["--signature", preset, "--set", f"wavelet={wavelet}"]
+                recipe += ["--set", f"scales={scales}"]
+                ours = preset_cell(weft, recipe, data / "vistex").split()[-1]
+                cells.append(f"{ours} / {rate:.1f}")
+            yield [f"`{preset}`", wavelet, *cells]
+
+
+def table_of(lines: Iterator[list[str]]) -> str:
     table = ""
-    for row in rows(programs, data):
+    for row in lines:
         line = f"| {' | '.join(row)} |\n"
         print(line, end="", file=sys.stderr, flush=True)
         table += line
-    page.write_text(INTRODUCTION + table + CREDITS)
+    return table
+
+
+def main(programs: Path, data: Path, page: Path) -> None:
+    sets, slides = table_of(rows(programs, data)), table_of(slide_rows(programs, data))
+    page.write_text(INTRODUCTION + sets + CREDITS + SLIDES + slides)
 
 
 if __name__ == "__main__":

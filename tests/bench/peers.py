@@ -1,12 +1,16 @@
 """Runs a peer that lives in Python, on one thread, and prints the milliseconds that it took.
 
 Usage: peers.py em FLOAT32_FILE DIMENSION COMPONENTS ITERATIONS
+       peers.py wavelet IMAGE PRESET REPEATS
+       peers.py oracle REFERENCE_FOLDER IMAGE
 """
 
+import importlib
 import os
 import sys
 import time
 import warnings
+from collections.abc import Callable
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -27,5 +31,55 @@ def em(path: str, dimension: str, components: str, iterations: str) -> float:
     return time.perf_counter() - start
 
 
+def after_warming_up(work: Callable[[], object], repeats: int) -> float:
+    work()
+    start = time.perf_counter()
+    for _ in range(repeats):
+        work()
+    return time.perf_counter() - start
+
+
+def wavelet(path: str, preset: str, repeats: str) -> float:
+    import cv2
+    import numpy as np
+    import pywt
+    from scipy import optimize, special
+
+    image = cv2.imread(path)
+
+    def extract() -> None:
+        grey = image.astype(np.float32) @ np.array([0.114, 0.587, 0.299], np.float32)
+        for level in pywt.wavedec2(grey, "db4", "periodization", 2)[1:]:
+            for band in level:
+                logs = np.log(np.hypot(band, np.float32(0.05)))
+
+                def score(shape: float) -> float:
+                    powers = np.exp(np.float32(shape) * logs)
+                    mean = powers.mean()
+                    spread = special.digamma(1 / shape) + np.log(shape * mean)
+                    return float(1 + spread / shape - (powers * logs).mean() / mean)
+
+                shape = optimize.newton(score, 1.0, tol=3e-3, disp=False)
+                if preset == "copula-gg":
+                    powers = np.exp(np.float32(shape) * logs)
+                    place = special.gammainc(1 / shape, powers / (shape * powers.mean()))
+                    normal = np.sign(band) * special.ndtri((1 + place.clip(0, 1 - 1e-6)) / 2)
+                    windows = np.lib.stride_tricks.sliding_window_view(normal, (3, 3))
+                    np.corrcoef(windows.reshape(-1, 9).T)
+
+    return after_warming_up(extract, int(repeats))
+
+
+def oracle(folder: str, path: str) -> float:
+    import cv2
+
+    cv2.setNumThreads(0)
+    sys.path.insert(0, folder)
+    image, reference = cv2.imread(path), importlib.import_module("signatures")
+    return after_warming_up(lambda: reference.multiscale(image), 1)
+
+
+PEERS: dict[str, Callable[..., float]] = {"em": em, "wavelet": wavelet, "oracle": oracle}
+
 if __name__ == "__main__":
-    print(1000 * {"em": em}[sys.argv[1]](*sys.argv[2:]))
+    print(1000 * PEERS[sys.argv[1]](*sys.argv[2:]))

@@ -29,6 +29,10 @@ std::vector<Recipe> EveryRecipe() {
       {{"le-mixture", {{"components", "auto"}, {"standardise", "true"}}},
        {"ai-mixture", {{"components", "auto"}, {"max_components", "4"}}},
        {"le-gaussian", {{"divergence", "monte-carlo"}}},
+       {"copula-gg", {{"wavelet", "dtcwt"}, {"rotation", "barycentre"}, {"marginals", "all"}}},
+       {"wavelet-weibull", {{"wavelet", "dtcwt"}, {"rotation", "barycentre"}, {"side", "left"}}},
+       {"wavelet-mgmix", {{"wavelet", "db5"}, {"rotation", "barycentre"}}},
+       {"elliptical-student", {{"scales", "3"}, {"rotation", "barycentre"}}},
        {"le-joint", {{"neighbourhood", "couple"}, {"components", "2"}}},
        {"le-joint", {{"neighbourhood", "square"}, {"sigma_t", "2,4"}, {"spacing", "5,0"}}},
        {"le-joint", {{"neighbourhood", "none"}, {"sigma_t", "2,4"}, {"rotation", "exhaustive"}}}});
@@ -94,10 +98,13 @@ TEST_P(EveryFamily, RepeatsExactlyAndSurvivesARoundTripThroughItsRecipeAndParame
   EXPECT_EQ(Must(again.space().FromParameters(space().ParametersOf(signature.data()))), signature);
 }
 
-TEST_P(EveryFamily, PutsATextureAtAnotherAngleNearerThanAnotherTexture) {
+TEST_P(EveryFamily, PutsAnotherViewOfATextureNearerThanAnotherTexture) {
+  // Only the models that claim to ignore rotation are shown it at another angle.
+  const auto rotation = family_.recipe().parameters.find("rotation");
+  const bool turns = rotation == family_.recipe().parameters.end() || rotation->second != "none";
   const Signature stripes = Of(Picture("stripes", 1));
-  EXPECT_LT(Between(stripes, Of(Picture("stripes", 2))),
-            Between(stripes, Of(Picture("clouds", 1))));
+  const cv::Mat other = turns ? Picture("stripes", 2) : Pattern("stripes", 192, 1);
+  EXPECT_LT(Between(stripes, Of(other)), Between(stripes, Of(Picture("clouds", 1))));
 }
 
 TEST_P(EveryFamily, IgnoresEveryPixelOutsideTheMask) {

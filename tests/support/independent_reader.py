@@ -37,7 +37,8 @@ def from_colour(samples: Array) -> Array:
 
 
 def bands_last(samples: Array, axes: str) -> Array:
-    return np.atleast_3d(np.moveaxis(samples, 0, -1) if axes.startswith("S") else samples)
+    ordered = np.moveaxis(samples, 0, -1) if axes.startswith("S") else samples
+    return np.asarray(np.atleast_3d(ordered))
 
 
 def with_pypng(path: Path) -> tuple[Array, float]:

@@ -1,0 +1,33 @@
+#include "core/inspect/class_colours.h"
+
+#include <algorithm>
+
+#include <opencv2/imgproc.hpp>
+
+namespace weft {
+
+GeoTiffStyle ClassMapStyle(const std::vector<std::string>& labels, int values) {
+  GeoTiffStyle style{.nodata = values - 1, .band_names = {"class"}};
+  cv::Mat3b colours(1, values, cv::Vec3b(0, 0, 128));
+  for (int c = 0; c < std::ssize(labels); ++c) {
+    // Hues a golden angle apart stay distinct however many there are.
+    colours(c) = cv::Vec3b(c * 98 % 256, c % 2 == 0 ? 230 : 170, c % 3 == 0 ? 245 : 205);
+    style.metadata.emplace_back(fmt::format("CLASS_{}", c), labels[c]);
+  }
+  cv::cvtColor(colours, colours, cv::COLOR_HSV2BGR_FULL);
+  style.palette.assign(colours.begin(), colours.end());
+  return style;
+}
+
+cv::Mat3b Overlay(const cv::Mat3b& picture, const cv::Mat1b& labels,
+                  const std::vector<cv::Vec3b>& palette) {
+  cv::Mat3b overlay(labels.size());
+  std::ranges::transform(labels, overlay.begin(), [&](int label) { return palette[label]; });
+  cv::addWeighted(picture, 0.6, overlay, 0.4, 0, overlay);
+  cv::Mat range;
+  cv::morphologyEx(labels, range, cv::MORPH_GRADIENT, cv::Mat1b(2, 2, 1));
+  overlay.setTo(cv::Scalar::all(255), range != 0);
+  return overlay;
+}
+
+}  // namespace weft

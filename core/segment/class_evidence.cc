@@ -1,0 +1,132 @@
+#include "core/segment/class_evidence.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <utility>
+
+#include <oneapi/tbb/parallel_for.h>
+#include <opencv2/imgproc.hpp>
+
+#include "core/image/tiling.h"
+
+namespace weft {
+namespace {
+
+constexpr int kSamplesAPicture = 4000, kMostPictures = 64, kMostSamples = 6000;
+
+// Up to `most` of the columns of all `parts`, evenly spread.
+simd::Planes Joined(const std::vector<simd::Planes>& parts, int most) {
+  std::vector<std::pair<const simd::Planes*, int>> columns;
+  for (const simd::Planes& part : parts) {
+    for (int i = 0; i < part.columns(); ++i) columns.emplace_back(&part, i);
+  }
+  simd::Planes joined(FeatureMap::kInvariant, std::min(static_cast<int>(columns.size()), most));
+  for (int i = 0; i < joined.columns(); ++i) {
+    const auto [part, column] = columns[i * columns.size() / joined.columns()];
+    for (int d = 0; d < joined.rows(); ++d) joined[d][i] = (*part)[d][column];
+  }
+  return joined;
+}
+
+// Each feature averaged over a window that holds several of a texture's elements.
+FeatureMap Averaged(const FeatureMap& map) {
+  constexpr double kSigma = 5;
+  FeatureMap averaged{.size = map.size,
+                      .features = simd::Planes(FeatureMap::kInvariant, map.size.area()),
+                      .valid = map.valid};
+  cv::Mat1f weights, total;
+  map.valid.convertTo(weights, CV_32F, 1.0 / 255);
+  cv::GaussianBlur(weights, total, {}, kSigma);
+  for (int d = 0; d < FeatureMap::kInvariant; ++d) {
+    cv::GaussianBlur(map.Plane(d).mul(weights), averaged.Plane(d), {}, kSigma);
+    cv::divide(averaged.Plane(d), cv::max(total, 1e-6), averaged.Plane(d));
+  }
+  return averaged;
+}
+
+}  // namespace
+
+void TextureLearner::Add(int label, const FeatureMap& texture, const cv::Mat& where) {
+  std::vector<simd::Planes>& parts = samples_[label];
+  if (parts.size() == kMostPictures) {
+    parts.front() = Joined(parts, 16 * kSamplesAPicture);
+    parts.resize(1);
+  }
+  if (const auto sites = texture.Choose(where, kSamplesAPicture); !sites.empty())
+    parts.push_back(texture.At(sites, FeatureMap::kInvariant));
+}
+
+void TextureLearner::Discover(const std::vector<FeatureMap>& pictures) {
+  const int classes = static_cast<int>(samples_.size());
+  std::vector<FeatureMap> averaged;
+  std::vector<simd::Planes> parts;
+  for (const FeatureMap& picture : pictures) {
+    const FeatureMap& map = averaged.emplace_back(Averaged(picture));
+    parts.push_back(map.At(map.Choose(map.valid, kSamplesAPicture), FeatureMap::kInvariant));
+  }
+  const Samples samples{.points = Joined(parts, 2 * kMostSamples)};
+  if (samples.count() == 0) return;
+  ClassModels groups;
+  for (const Gaussian& group :
+       Mixture<Gaussian>::Fit(samples, {.components = classes, .ridge = 0.02, .max_iterations = 25})
+           .components) {
+    groups.push_back(Mixture<Gaussian>{
+        .dimension = FeatureMap::kInvariant, .weights = {1}, .components = {group}});
+  }
+  for (std::size_t i = 0; i < pictures.size(); ++i) {
+    const cv::Mat1b labels = CheapestLabels(CostsUnder(groups, averaged[i], 10));
+    for (int label = 0; label < classes; ++label) Add(label, pictures[i], labels == label);
+  }
+}
+
+std::optional<int> TextureLearner::Missing() const {
+  const auto missing = std::ranges::find_if(samples_, &std::vector<simd::Planes>::empty);
+  return missing == samples_.end() ? std::nullopt : std::optional<int>(missing - samples_.begin());
+}
+
+ClassEvidence TextureLearner::Finish() const {
+  auto models = std::make_shared<ClassModels>(samples_.size());
+  tbb::parallel_for(std::size_t{0}, samples_.size(), [&](std::size_t c) {
+    (*models)[c] = FitClassModel(Joined(samples_[c], kMostSamples), 4, 0.05);
+  });
+  return [models](const Raster& /*raster*/, const FeatureMap& texture) {
+    constexpr float kCap = 8;
+    CostMaps costs = CostsUnder(*models, texture, kCap);
+    for (cv::Mat1f& cost : costs) cost /= kCap;
+    return costs;
+  };
+}
+
+ClassEvidence LocalEvidence(LocalModels models, bool relative) {
+  return [local = std::make_shared<const LocalModels>(std::move(models)), relative](
+             const Raster& raster, const FeatureMap& /*texture*/) -> absl::StatusOr<CostMaps> {
+    // The family words the refusal.
+    if (std::min(raster.width(), raster.height()) < local->family.minimum_side())
+      return local->family.Extract({.pixels = raster.pixels}).status();
+    const Tiling windows = Tiling::AroundCells(raster.pixels.size(), local->window, local->stride);
+    CostMaps costs(local->references.size());
+    for (cv::Mat1f& cost : costs) cost = cv::Mat1f::zeros(windows.grid());
+    tbb::parallel_for(0, windows.grid().area(), [&](int i) {
+      const cv::Point site(i % windows.grid().width, i / windows.grid().width);
+      const absl::StatusOr<Signature> own = local->family.Extract(Crop(raster, windows.Box(site)));
+      if (!own.ok()) return;  // Too few valid pixels say nothing either way.
+      std::vector<double> nearest(costs.size(), std::numeric_limits<double>::max());
+      for (std::size_t c = 0; c < costs.size(); ++c) {
+        for (const Signature& reference : local->references[c])
+          nearest[c] =
+              std::min(nearest[c], local->family.space().Divergence(own->data(), reference.data()));
+      }
+      const double least = std::ranges::min(nearest);
+      for (std::size_t c = 0; c < costs.size(); ++c) {
+        costs[c](site) = static_cast<float>(
+            relative ? std::min(std::log((nearest[c] + 1e-6) / (least + 1e-6)), 1.0)
+                     : std::min<double>(nearest[c] - least, kImpossible));
+      }
+    });
+    return costs;
+  };
+}
+
+}  // namespace weft

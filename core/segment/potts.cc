@@ -1,0 +1,137 @@
+#include "core/segment/potts.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <opencv2/imgproc/detail/gcgraph.hpp>
+
+namespace weft {
+namespace {
+
+// The first four reach each pair once.
+const std::array<cv::Point, 8> kSteps{
+    {{-1, 0}, {0, -1}, {-1, -1}, {1, -1}, {1, 0}, {0, 1}, {1, 1}, {-1, 1}}};
+
+// Calls `visit(neighbour, weight)` for the first `steps` directions.
+template <typename Visit>
+void ForEachNeighbour(const PottsProblem& problem, cv::Point site, int steps, Visit visit) {
+  const cv::Rect grid({}, problem.costs[0].size());
+  for (int i = 0; i < steps; ++i) {
+    const cv::Point other = site + kSteps[i];
+    if (!grid.contains(other)) continue;
+    float weight = problem.smoothness * (i % 4 < 2 ? 1 : 0.7071F);
+    if (!problem.contrast.empty()) {
+      const cv::Vec3f gap = problem.contrast(site) - problem.contrast(other);
+      weight *= 0.3F + (0.7F / (1 + gap.dot(gap)));
+    }
+    visit(other, weight);
+  }
+}
+
+std::vector<cv::Point> FreeSites(const PottsProblem& problem) {
+  std::vector<cv::Point> sites;
+  cv::findNonZero(problem.free.empty() ? cv::Mat1b(problem.costs[0].size(), 1) : problem.free,
+                  sites);
+  return sites;
+}
+
+// Returns whether any site changed.
+bool Expand(const PottsProblem& problem, const std::vector<cv::Point>& free, int label,
+            cv::Mat1b& labels, cv::Mat1i& vertices) {
+  // A site that the label costs more than all its neighbours could save cannot take it.
+  const float hopeless = 6.83F * problem.smoothness;
+  std::vector<cv::Point> sites;
+  for (const cv::Point site : free) {
+    const bool open = labels(site) != label &&
+                      problem.costs[label](site) - problem.costs[labels(site)](site) < hopeless;
+    vertices(site) = open ? static_cast<int>(sites.size()) : -1;
+    if (open) sites.push_back(site);
+  }
+  if (sites.empty()) return false;
+  // A vertex on the source's side takes the label. Two spare ones give the graph the edge it needs.
+  cv::detail::GCGraph<float> graph(sites.size() + 2, (8 * sites.size()) + 2);
+  for (std::size_t i = 0; i < sites.size() + 2; ++i) graph.addVtx();
+  graph.addEdges(static_cast<int>(sites.size()), static_cast<int>(sites.size()) + 1, 1, 1);
+  for (const cv::Point site : sites) {
+    const int vertex = vertices(site), own = labels(site);
+    float to_keep = problem.costs[own](site), to_take = problem.costs[label](site);
+    ForEachNeighbour(problem, site, 8, [&](cv::Point other, float weight) {
+      if (vertices(other) < 0) {
+        to_keep += labels(other) == own ? 0 : weight;
+        to_take += labels(other) == label ? 0 : weight;
+        return;
+      }
+      // Two sites that differ now pay unless both take the label.
+      const float half = labels(other) == own ? 0 : weight / 2;
+      to_keep += half;
+      if (vertices(other) < vertex)
+        graph.addEdges(vertex, vertices(other), weight - half, weight - half);
+    });
+    graph.addTermWeights(vertex, to_keep, to_take);
+  }
+  graph.maxFlow();
+  bool changed = false;
+  for (const cv::Point site : sites) {
+    if (!graph.inSourceSegment(vertices(site))) continue;
+    labels(site) = label;
+    changed = true;
+  }
+  return changed;
+}
+
+}  // namespace
+
+cv::Mat1b CheapestLabels(const CostMaps& costs) {
+  cv::Mat1b labels = cv::Mat1b::zeros(costs[0].size());
+  cv::Mat least = costs[0].clone();
+  for (int label = 1; label < std::ssize(costs); ++label) {
+    labels.setTo(label, costs[label] < least);
+    cv::min(least, static_cast<const cv::Mat&>(costs[label]), least);
+  }
+  return labels;
+}
+
+double PottsEnergy(const PottsProblem& problem, const cv::Mat1b& labels) {
+  double energy = 0;
+  for (const cv::Point site : FreeSites({.costs = problem.costs})) {
+    energy += problem.costs[labels(site)](site);
+    ForEachNeighbour(problem, site, 4, [&](cv::Point other, float weight) {
+      energy += labels(other) == labels(site) ? 0 : weight;
+    });
+  }
+  return energy;
+}
+
+void RunIcm(const PottsProblem& problem, cv::Mat1b& labels) {
+  constexpr int kMostSweeps = 30;
+  const std::vector<cv::Point> sites = FreeSites(problem);
+  std::vector<float> totals(problem.costs.size());
+  bool changed = true;
+  for (int sweep = 0; changed && sweep < kMostSweeps; ++sweep) {
+    changed = false;
+    for (const cv::Point site : sites) {
+      std::ranges::transform(problem.costs, totals.begin(),
+                             [site](const cv::Mat1f& cost) { return cost(site); });
+      ForEachNeighbour(problem, site, 8,
+                       [&](cv::Point other, float weight) { totals[labels(other)] -= weight; });
+      const auto best = std::ranges::min_element(totals);
+      if (*best >= totals[labels(site)]) continue;
+      labels(site) = best - totals.begin();
+      changed = true;
+    }
+  }
+}
+
+void RunExpansions(const PottsProblem& problem, cv::Mat1b& labels, int rounds) {
+  const std::vector<cv::Point> sites = FreeSites(problem);
+  cv::Mat1i vertices(labels.size(), -1);
+  bool changed = true;
+  for (int round = 0; changed && round < rounds; ++round) {
+    changed = false;
+    for (int label = 0; label < std::ssize(problem.costs); ++label)
+      changed |= Expand(problem, sites, label, labels, vertices);
+  }
+}
+
+}  // namespace weft
