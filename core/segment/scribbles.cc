@@ -18,10 +18,23 @@ absl::StatusOr<Scribbles> Scribbles::Of(const Raster& painted) {
     const auto* pixel = painted.pixels.ptr<std::uint8_t>(y, x);
     return (pixel[channels - 1] << 16) | (pixel[channels / 2] << 8) | pixel[0];
   };
+  // The soft edge of a stroke is no class of its own: it lies between two other colours.
+  const auto is_solid = [&](int y, int x) {
+    const int own = colour_at(y, x);
+    int other = own;
+    for (int v = std::max(y - 1, 0); v < std::min(y + 2, painted.height()); ++v) {
+      for (int u = std::max(x - 1, 0); u < std::min(x + 2, painted.width()); ++u) {
+        const int colour = colour_at(v, u);
+        if (other == own) other = colour;
+        if (colour != own && colour != other) return false;
+      }
+    }
+    return true;
+  };
   absl::flat_hash_map<int, std::size_t> counts;
   for (int y = 0; y < painted.height(); ++y) {
     for (int x = 0; x < painted.width(); ++x) {
-      if (const int colour = colour_at(y, x); colour != 0) ++counts[colour];
+      if (const int colour = colour_at(y, x); colour != 0 && is_solid(y, x)) ++counts[colour];
     }
   }
   absl::erase_if(counts,

@@ -101,7 +101,9 @@ TEST_P(EveryFamily, RepeatsExactlyAndSurvivesARoundTripThroughItsRecipeAndParame
 TEST_P(EveryFamily, PutsAnotherViewOfATextureNearerThanAnotherTexture) {
   // Only the models that claim to ignore rotation are shown it at another angle.
   const auto rotation = family_.recipe().parameters.find("rotation");
-  const bool turns = rotation == family_.recipe().parameters.end() || rotation->second != "none";
+  // A barycentre merges subbands but leaves their neighbourhoods on the pixel grid, so it does not.
+  const bool turns = rotation == family_.recipe().parameters.end() ||
+                     (rotation->second != "none" && rotation->second != "barycentre");
   const Signature stripes = Of(Picture("stripes", 1));
   const cv::Mat other = turns ? Picture("stripes", 2) : Pattern("stripes", 192, 1);
   EXPECT_LT(Between(stripes, Of(other)), Between(stripes, Of(Picture("clouds", 1))));
