@@ -74,6 +74,7 @@ class WaveletExtractor : public Extractor {
       return model_.fit({.subbands = level, .valid = valid});  // The right one, by pooling.
     std::vector<Signature> models;
     std::vector<const float*> rows;
+    rows.reserve(level.size());
     for (const Subband& subband : level) {
       rows.push_back(models
                          .emplace_back(model_.space
