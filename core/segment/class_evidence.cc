@@ -72,7 +72,8 @@ void TextureLearner::Discover(const std::vector<FeatureMap>& pictures) {
   for (const Gaussian& group :
        Mixture<Gaussian>::Fit(samples, {.components = classes, .ridge = 0.02, .max_iterations = 25})
            .components) {
-    groups.push_back({.dimension = FeatureMap::kInvariant, .weights = {1}, .components = {group}});
+    groups.emplace_back(Mixture<Gaussian>{
+        .dimension = FeatureMap::kInvariant, .weights = {1}, .components = {group}});
   }
   for (std::size_t i = 0; i < pictures.size(); ++i) {
     const cv::Mat1b labels = CheapestLabels(CostsUnder(groups, averaged[i], 10));

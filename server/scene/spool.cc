@@ -90,7 +90,7 @@ absl::StatusOr<std::uint64_t> Spool::Append(const std::string& id, std::uint64_t
   if (offset == upload->received && offset < size && !data.empty()) {
     if (data.size() > size - offset) return InvalidArgument("the data runs past the upload's size");
     std::ofstream file(upload->path, std::ios::binary | std::ios::app);
-    if (!file.write(data.data(), std::ssize(data)).flush()) {
+    if (!(file << data).flush()) {
       upload->hash = nullptr;  // Some of it may have been written.
       return ResourceExhausted("cannot write to the spool folder; the server's disk may be full");
     }

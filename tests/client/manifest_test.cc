@@ -24,21 +24,25 @@ TEST(Manifest, GivesOneResultHoweverItWasSaved) {
       "path,id,label,pixel_size,depth\na/1.png,,\"oak, old\",0.5,1.25\nb.png,007,pin é,,\n";
   const std::string expected =
       "a/1.png|a/1.png|oak, old|0.5|{\"depth\": \"1.25\"}\nb.png|007|pin é|0|{}\n";
-  for (
-      const std::string& text : std::vector<std::string>{
-          clean, "\xEF\xBB\xBF" + clean, absl::StrReplaceAll(clean, {{"\n", "\r\n"}}),
-          absl::StrReplaceAll(clean, {{"\n", "\r"}}),
-          absl::StrReplaceAll(clean, {{"\n", "\n\n,,,,\n"}}),
-          absl::StrReplaceAll(clean, {{"\n", ",,\n"}}), "Survey, 2026\n\n" + clean,
-          clean.substr(0, clean.size() - 1),
-          absl::StrReplaceAll(
-              clean, {{"path,id,label,pixel_size,depth", "File Name, ID ,LABEL,Pixel Size,Depth"}}),
-          "sep=;\npath;id;label;pixel_size;depth\na\\1.png;;oak, old;0,5;1,25\nb.png;007;pin "
-          "é\xC2\xA0\n",
-          "path\tid\tlabel\tpixel_size\tdepth\na/1.png\t\toak, old\t0.5\t1.25\nb.png\t007\tpin é\n",
-          R"({"path": "a/1.png", "Label": "oak, old", "pixel_size": 0.5, "metadata": {"depth": 1.25}})"
-          "\r\n\r\n"
-          R"({"path": "b.png", "id": "007", "label": "pin é", "depth": null})"}) {
+  const std::string semicolons =
+      "sep=;\npath;id;label;pixel_size;depth\na\\1.png;;oak, old;0,5;1,25\nb.png;007;pin "
+      "é\xC2\xA0\n";
+  const std::string json_lines =
+      R"({"path": "a/1.png", "Label": "oak, old", "pixel_size": 0.5, "metadata": {"depth": 1.25}})"
+      "\r\n\r\n"
+      R"({"path": "b.png", "id": "007", "label": "pin é", "depth": null})";
+  for (const std::string& text : std::vector<std::string>{
+           clean, "\xEF\xBB\xBF" + clean, absl::StrReplaceAll(clean, {{"\n", "\r\n"}}),
+           absl::StrReplaceAll(clean, {{"\n", "\r"}}),
+           absl::StrReplaceAll(clean, {{"\n", "\n\n,,,,\n"}}),
+           absl::StrReplaceAll(clean, {{"\n", ",,\n"}}), "Survey, 2026\n\n" + clean,
+           clean.substr(0, clean.size() - 1),
+           absl::StrReplaceAll(clean, {{"path,id,label,pixel_size,depth",
+                                        "File Name, ID ,LABEL,Pixel Size,Depth"}}),
+           semicolons,
+           "path\tid\tlabel\tpixel_size\tdepth\na/1.png\t\toak, old\t0.5\t1.25\nb.png\t007\tpin "
+           "é\n",
+           json_lines}) {
     EXPECT_EQ(Must(Read(text)), expected) << text;
   }
 }

@@ -57,11 +57,11 @@ TEST_F(Synthesis, InspectWritesMapsAndAFieldThatNumPyOpens) {
   for (const char* name : {"orientation", "coherence", "energy", "ellipses", "histogram"}) {
     EXPECT_GT(cv::imread(files_ / fmt::format("maps/{}.png", name)).cols, 480) << name;
   }
+  const std::string script =
+      "import numpy, sys; f = numpy.load(sys.argv[1]); print(f.shape, f[40, 50, 1] > 0);"
+      "numpy.save(sys.argv[2], numpy.asfortranarray(f[..., [[0, 1], [1, 2]]], float))";
   const Outcome numpy = RunProgram(
-      {"/usr/bin/python3", "-c",
-       ("import numpy, sys; f = numpy.load(sys.argv[1]); print(f.shape, f[40, 50, 1] > 0);"
-        "numpy.save(sys.argv[2], numpy.asfortranarray(f[..., [[0, 1], [1, 2]]], float))"),
-       files_ / "maps/field.npy", files_ / "saved.npy"});
+      {"/usr/bin/python3", "-c", script, files_ / "maps/field.npy", files_ / "saved.npy"});
   EXPECT_EQ(numpy.out, "(80, 100, 3) True\n");
 
   // However the field is saved, the same one is synthesised from it.
