@@ -27,6 +27,9 @@ TEST(Manifest, GivesOneResultHoweverItWasSaved) {
   const std::string semicolons =
       "sep=;\npath;id;label;pixel_size;depth\na\\1.png;;oak, old;0,5;1,25\nb.png;007;pin "
       "é\xC2\xA0\n";
+  const std::string tabs =
+      "path\tid\tlabel\tpixel_size\tdepth\na/1.png\t\toak, old\t0.5\t1.25\nb.png\t007\tpin "
+      "é\n";
   const std::string json_lines =
       R"({"path": "a/1.png", "Label": "oak, old", "pixel_size": 0.5, "metadata": {"depth": 1.25}})"
       "\r\n\r\n"
@@ -39,10 +42,7 @@ TEST(Manifest, GivesOneResultHoweverItWasSaved) {
            clean.substr(0, clean.size() - 1),
            absl::StrReplaceAll(clean, {{"path,id,label,pixel_size,depth",
                                         "File Name, ID ,LABEL,Pixel Size,Depth"}}),
-           semicolons,
-           "path\tid\tlabel\tpixel_size\tdepth\na/1.png\t\toak, old\t0.5\t1.25\nb.png\t007\tpin "
-           "é\n",
-           json_lines}) {
+           semicolons, tabs, json_lines}) {
     EXPECT_EQ(Must(Read(text)), expected) << text;
   }
 }
