@@ -15,10 +15,10 @@ constexpr int kMostQueries = 2500;
 SweepGrid DefaultGrid(const Recipe& given, const Recipe& resolved) {
   SweepGrid grid{{"sigma_g", {"0.6", "1", "1.6", "2.2"}},
                  {"sigma_t", {"1.6", "3", "5.1"}},
-                 {"colour_weight", {"0", "0.2", "1", "3"}},
+                 {"colour_weight", {"0", "1", "3", "10"}},
                  {"scales", {"1", "2", "3"}},
                  {"wavelet", {"db4", "dtcwt"}},
-                 {"ridge", {"0.05", "0.15", "0.5"}}};
+                 {"ridge", {"0.3", "1", "3"}}};
   std::erase_if(grid, [&](const auto& entry) {
     return !resolved.parameters.contains(entry.first) || given.parameters.contains(entry.first);
   });

@@ -6,14 +6,19 @@
 
 namespace weft {
 
-GreyImage ToGrey(const Raster& raster, const OpponentRowVisitor& visit) {
+GreyImage ToGrey(const Raster& raster, const OpponentRowVisitor& visit, bool with_opponents) {
   const int width = raster.width(), channels = raster.pixels.channels();
   GreyImage grey{.samples = simd::Planes::Uninitialised(raster.height(), width)};
   if (raster.masked()) grey.valid = simd::Planes(raster.height(), width);
   simd::Planes colour(2, width);
+  for (int c = 0; with_opponents && channels > 1 && c < 2; ++c)
+    grey.opponents.push_back(simd::Planes::Uninitialised(raster.height(), width));
   for (int y = 0; y < raster.height(); ++y) {
-    float* row = grey.samples[y];
-    const simd::OpponentRows out{.grey = row, .red_green = colour[0], .yellow_blue = colour[1]};
+    const auto opponent = [&](int c) {
+      return grey.opponents.empty() ? colour[c] : grey.opponents[c][y];
+    };
+    const std::array rows{grey.samples[y], opponent(0), opponent(1)};
+    const simd::OpponentRows out{.grey = rows[0], .red_green = rows[1], .yellow_blue = rows[2]};
     if (raster.pixels.depth() == CV_8U) {
       simd::ToOpponent(raster.pixels.ptr<std::uint8_t>(y), channels, width, out);
     } else {
@@ -23,12 +28,12 @@ GreyImage ToGrey(const Raster& raster, const OpponentRowVisitor& visit) {
     if (raster.masked()) {
       valid = grey.valid[y];
       const auto* mask = raster.valid.ptr<std::uint8_t>(y);
-      for (int x = 0; x < width; ++x) {
-        valid[x] = mask[x] != 0 ? 1.0F : 0.0F;
-        row[x] = mask[x] != 0 ? row[x] : 0.0F;
+      for (int x = 0; x < width; ++x) valid[x] = mask[x] != 0 ? 1.0F : 0.0F;
+      for (float* row : rows) {
+        for (int x = 0; x < width; ++x) row[x] = mask[x] != 0 ? row[x] : 0.0F;
       }
     }
-    if (visit) visit(std::array<const float*, 3>{row, colour[0], colour[1]}, valid);
+    if (visit) visit(std::array<const float*, 3>{rows[0], rows[1], rows[2]}, valid);
   }
   return grey;
 }

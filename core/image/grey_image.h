@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "core/image/raster.h"
 #include "core/simd/planes.h"
@@ -12,6 +13,9 @@ namespace weft {
 struct GreyImage {
   simd::Planes samples;  // 0 where a pixel is not valid.
   simd::Planes valid;    // 1 or 0. Empty when every pixel is valid.
+
+  // Red minus green, and yellow minus blue, if they were asked for and the image has colour.
+  std::vector<simd::Planes> opponents;
 
   int width() const { return samples.columns(); }
   int height() const { return samples.rows(); }
@@ -23,7 +27,8 @@ using OpponentRowVisitor =
     std::function<void(std::span<const float* const> channels, const float* valid)>;
 
 // `visit`, if given, sees each row's colour while it is in cache.
-GreyImage ToGrey(const Raster& raster, const OpponentRowVisitor& visit = nullptr);
+GreyImage ToGrey(const Raster& raster, const OpponentRowVisitor& visit = nullptr,
+                 bool with_opponents = false);
 
 // A cv::Mat that points into `planes`.
 cv::Mat AsMat(const simd::Planes& planes);

@@ -5,7 +5,7 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "core/signature/multiscale.h"
+#include "core/tensor/multiscale_stream.h"
 
 namespace weft {
 namespace {
@@ -38,7 +38,7 @@ std::array<cv::Mat1f, 3> Opponents(const Raster& raster) {
 FeatureMap FeatureMap::OfTexture(const Raster& raster) {
   const GreyImage grey = ToGrey(raster);
   // The floor is fixed, so that a class looks the same in an example as in any part of a scene.
-  MultiscaleStream stream(grey, kScales, 2, 0.02F);
+  MultiscaleStream stream(grey, std::vector<int>(kScales, simd::kGradientProducts), 2, 0.02F);
   FeatureMap map = Empty(raster, {stream.width(), stream.height()}, kInvariant + (4 * kScales));
   for (int y = 0; y < stream.height(); ++y) {
     const simd::Planes& raw = stream.Next();
@@ -56,7 +56,8 @@ FeatureMap FeatureMap::OfTexture(const Raster& raster) {
       for (int row = simd::kTwofoldRe; row <= simd::kFourfoldIm; ++row)
         out(oriented++) = 2.5F * in(at + row);
     }
-    for (int row = kScales * simd::kScaleFeatures; row < raw.rows(); ++row)
+    for (int row = stream.RowOf(simd::PairFeature{}, 0);
+         row < stream.RowOf(simd::PairFeature{}, kScales - 1); ++row)
       out(invariant++) = in(row);
   }
   std::array colours = Opponents(raster);

@@ -21,7 +21,9 @@ struct Preset {
 };
 
 constexpr std::array kPresets{
-    Preset{"multiscale", 1, MakeMultiscale},
+    Preset{"multiscale", 2, MakeMultiscale},
+    Preset{"multiscale-colour", 1, MakeMultiscaleColour},
+    Preset{"multiscale-grey", 1, MakeMultiscaleGrey},
     Preset{"le-mean", 1, MakeThesis<Metric::kLogEuclidean, ThesisModel::kMean>},
     Preset{"le-gaussian", 1, MakeThesis<Metric::kLogEuclidean, ThesisModel::kGaussian>},
     Preset{"le-mixture", 1, MakeThesis<Metric::kLogEuclidean, ThesisModel::kMixture>},

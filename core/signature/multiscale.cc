@@ -3,95 +3,187 @@
 #include <algorithm>
 #include <array>
 #include <complex>
+#include <numeric>
 
 #include "core/image/grey_image.h"
 #include "core/signature/gaussian_space.h"
-#include "core/tensor/product_stream.h"
+#include "core/tensor/multiscale_stream.h"
 
 namespace weft {
 namespace {
 
-constexpr int kScales = 4;
-constexpr double kFinestSigma = 0.7;
-constexpr int kPairs = kScales - 1;
-constexpr int kRawFeatures = (kScales * simd::kScaleFeatures) + (kPairs * simd::kPairFeatures);
-// Each of a scale's two complex features keeps only its part along the image's axis.
-constexpr int kFeatures = kRawFeatures - (2 * kScales);
+// One feature at one scale or of one opponent colour, with the weight that it gets by default.
+template <typename Feature>
+struct Use {
+  Feature feature;
+  int where;
+  double weight;
+};
 
-constexpr double kEnergyWeight = 0.5, kOrientationWeight = 2.5, kDensityWeight = 10;
+// A feature counts in full once its weighted spread passes the ridge, and fades out below that.
+// The weights were fitted on four public sets, and rounded. docs/choosing.md has the method.
+constexpr auto kScaleUses = std::to_array<Use<simd::ScaleFeature>>({{simd::kEnergy, 0, 0.3},
+                                                                    {simd::kEnergy, 1, 0.2},
+                                                                    {simd::kEnergy, 2, 0.35},
+                                                                    {simd::kEnergy, 3, 0.3},
+                                                                    {simd::kAnisotropy, 1, 0.5},
+                                                                    {simd::kAnisotropy, 2, 1.5},
+                                                                    {simd::kTwofoldRe, 1, 0.6},
+                                                                    {simd::kTwofoldRe, 2, 0.6},
+                                                                    {simd::kFourfoldRe, 0, 2},
+                                                                    {simd::kFourfoldRe, 1, 1.2},
+                                                                    {simd::kFourfoldRe, 2, 0.3},
+                                                                    {simd::kDensity, 1, 3},
+                                                                    {simd::kDensity, 2, 3},
+                                                                    {simd::kDensity, 3, 6},
+                                                                    {simd::kSquareness, 0, 3.5},
+                                                                    {simd::kSquareness, 1, 3}});
+constexpr auto kPairUses =
+    std::to_array<Use<simd::PairFeature>>({{simd::kFourfoldAgreement, 0, 11},
+                                           {simd::kFourfoldAgreement, 1, 0.5},
+                                           {simd::kTwofoldAgreement, 0, 0.5}});
+constexpr auto kCurvatureUses =
+    std::to_array<Use<simd::CurvatureFeature>>({{simd::kPolarity, 1, 16},
+                                                {simd::kPolarity, 2, 5},
+                                                {simd::kRoundness, 1, 14},
+                                                {simd::kRoundness, 2, 30},
+                                                {simd::kRoundness, 3, 7},
+                                                {simd::kSharpness, 2, 0.3},
+                                                {simd::kSharpness, 3, 0.6}});
+constexpr auto kColourEdgeUses =
+    std::to_array<Use<simd::ColourFeature>>({{simd::kColourEnergy, 0, 0.75},
+                                             {simd::kColourShare, 0, 2},
+                                             {simd::kColourSlope, 0, 15},
+                                             {simd::kColourEnergy, 1, 0.2},
+                                             {simd::kColourSlope, 1, 11}});
+// Grey, red minus green, and yellow minus blue.
+constexpr std::array kColourWeights{0.02, 0.06, 0.08};
+
+constexpr int kScales = 4, kColourScale = 2;
+constexpr int kTexture = kScaleUses.size() + kPairUses.size() + kCurvatureUses.size();
+constexpr int kColourEdges = kColourEdgeUses.size(), kColours = kColourWeights.size();
+constexpr double kColourEdgeShare = 0.15, kColourShare = 0.05;
+// Widening every Gaussian lets the shape of the spread count for more beside the mean.
+constexpr double kSpread = 2.5;
 
 struct Options {
   std::optional<int> stride;
-  double ridge;
-  double colour_weight;
+  double ridge = 1;
+  double colour_weight = 1;
+  double chroma_weight = 1;
+  bool standardise = false;
+  std::vector<double> weights;  // One a feature.
 };
 
-// The direction of a complex feature's mean over all scales.
-std::complex<double> Axis(const Eigen::VectorXd& mean, int real_part) {
-  std::complex<double> sum;
-  for (int row = real_part; row < kScales * simd::kScaleFeatures; row += simd::kScaleFeatures) {
-    sum += std::complex(mean[row], mean[row + 1]);
-  }
-  return std::polar(1.0, std::arg(sum));
+template <typename Uses>
+void AddRows(const MultiscaleStream& stream, const Uses& uses, std::vector<const float*>& rows) {
+  for (const auto& use : uses)
+    rows.push_back(stream.features()[stream.RowOf(use.feature, use.where)]);
 }
 
 // Turning features to the image's axes is linear, so it is done to their moments, after one pass.
-Eigen::MatrixXd InvariantProjection(const Eigen::VectorXd& mean) {
-  Eigen::MatrixXd map = Eigen::MatrixXd::Zero(kFeatures, kRawFeatures);
-  int out = 0;
-  for (int scale = 0; scale < kScales; ++scale) {
-    const int in = scale * simd::kScaleFeatures;
-    map(out++, in + simd::kEnergy) = kEnergyWeight;
-    map(out++, in + simd::kAnisotropy) = 1;
-    for (const int real_part : {simd::kTwofoldRe, simd::kFourfoldRe}) {
-      const std::complex<double> axis = kOrientationWeight * Axis(mean, real_part);
-      map(out, in + real_part) = axis.real();
-      map(out++, in + real_part + 1) = axis.imag();
+// The imaginary parts of the complex features follow the kTexture that are kept.
+Moments AlongAxes(const Moments& raw) {
+  Eigen::MatrixXd map = Eigen::MatrixXd::Identity(kTexture, raw.mean.size());
+  int imaginary = kTexture;
+  for (const simd::ScaleFeature feature : {simd::kTwofoldRe, simd::kFourfoldRe}) {
+    std::vector<std::pair<int, int>> parts;
+    std::complex<double> sum;
+    for (int real = 0; real < std::ssize(kScaleUses); ++real) {
+      if (kScaleUses[real].feature != feature) continue;
+      sum += std::complex(raw.mean[real], raw.mean[imaginary]);
+      parts.emplace_back(real, imaginary++);
     }
-    map(out++, in + simd::kDensity) = kDensityWeight;
+    const std::complex<double> axis = std::polar(1.0, std::arg(sum));
+    for (const auto& [re, im] : parts) {
+      map(re, re) = axis.real();
+      map(re, im) = axis.imag();
+    }
   }
-  for (int in = kScales * simd::kScaleFeatures; in < kRawFeatures; ++in)
-    map(out++, in) = kOrientationWeight;
-  return map;
+  return Transform(map, raw);
 }
 
-Moments TextureMoments(const GreyImage& grey, int stride, float floor) {
-  MultiscaleStream stream(grey, kScales, stride, floor);
-  const simd::Planes coverage = Coverage(grey, stream.width(), stream.height());
-  MomentAccumulator moments(kRawFeatures);
-  std::vector<const float*> rows;
-  for (int y = 0; y < stream.height(); ++y) {
-    const simd::Planes& features = stream.Next();
-    if (rows.empty()) rows = features.RowPointers();
-    moments.Add(rows, stream.width(), coverage.empty() ? nullptr : coverage[y]);
+// Of the texture's features, and of the colour edges', which are all 0 for a grey image.
+std::array<Moments, 2> LocalMoments(const GreyImage& image, int stride, float floor) {
+  std::array<int, kScales> products{simd::kGradientProducts, simd::kCurvatureProducts,
+                                    simd::kCurvatureProducts, simd::kCurvatureProducts};
+  const bool coloured = !image.opponents.empty();
+  if (coloured) products[kColourScale] = simd::kColourProducts;
+  MultiscaleStream stream(image, products, stride, floor);
+  std::vector<const float*> texture_rows, edge_rows;
+  AddRows(stream, kScaleUses, texture_rows);
+  AddRows(stream, kPairUses, texture_rows);
+  AddRows(stream, kCurvatureUses, texture_rows);
+  for (const auto& use : kScaleUses) {
+    if (use.feature == simd::kTwofoldRe || use.feature == simd::kFourfoldRe)
+      texture_rows.push_back(
+          stream.features()[MultiscaleStream::RowOf(use.feature, use.where) + 1]);
   }
-  return moments.Finish();
+  AddRows(stream, kColourEdgeUses, edge_rows);
+
+  const simd::Planes coverage = Coverage(image, stream.width(), stream.height());
+  MomentAccumulator texture(static_cast<int>(texture_rows.size())), edges(kColourEdges);
+  for (int y = 0; y < stream.height(); ++y) {
+    stream.Next();
+    const float* weights = coverage.empty() ? nullptr : coverage[y];
+    texture.Add(texture_rows, stream.width(), weights);
+    if (coloured) edges.Add(edge_rows, stream.width(), weights);
+  }
+  return {AlongAxes(texture.Finish()), edges.Finish()};
+}
+
+std::vector<GaussianBlock> BlocksFor(double colour_weight) {
+  if (colour_weight == 0) return {{.dimension = kTexture}};
+  return {{.dimension = kTexture},
+          {.dimension = kColourEdges, .weight = kColourEdgeShare * colour_weight},
+          {.dimension = kColours, .weight = kColourShare * colour_weight}};
+}
+
+Eigen::VectorXd WeightsFor(const Options& options) {
+  std::vector<double> weights;
+  const auto add = [&](const auto& uses) {
+    for (const auto& use : uses) weights.push_back(use.weight);
+  };
+  add(kScaleUses);
+  add(kPairUses);
+  add(kCurvatureUses);
+  add(kColourEdgeUses);
+  for (int c = 0; c < kColours; ++c)
+    weights.push_back(kColourWeights[c] * (c == 0 ? 1 : options.chroma_weight));
+  std::ranges::transform(weights, options.weights, weights.begin(), std::multiplies());
+  return Eigen::VectorXd::Map(weights.data(), std::ssize(weights));
 }
 
 class Multiscale : public Extractor {
  public:
   explicit Multiscale(const Options& options)
       : options_(options),
-        space_({{.dimension = kFeatures}, {.dimension = 3, .weight = options.colour_weight}}) {}
+        weights_(WeightsFor(options)),
+        space_(BlocksFor(options.colour_weight)) {}
 
   const ModelSpace& space() const override { return space_; }
   MinimumSize minimum_size() const override { return {.side = 32}; }
 
   std::vector<float> Fit(const Raster& raster) const override {
-    MomentAccumulator colours(3);
-    const GreyImage grey =
-        ToGrey(raster, [&](std::span<const float* const> rows, const float* valid) {
-          colours.Add(rows, raster.width(), valid);
-        });
+    const bool with_colour = options_.colour_weight > 0;
+    MomentAccumulator colours(kColours);
+    const auto add_row = [&](std::span<const float* const> rows, const float* valid) {
+      colours.Add(rows, raster.width(), valid);
+    };
+    const GreyImage image = ToGrey(raster, add_row, with_colour);
     const Moments colour = colours.Finish();
     // Mostly relative, so that dim data keeps its texture.
-    const auto floor = static_cast<float>((1e-5 * colour.covariance(0, 0)) + 1e-4);
-    const Moments texture = TextureMoments(grey, StrideFor(colour.weight), floor);
+    const double floor = (1e-5 * colour.covariance(0, 0)) + (options_.standardise ? 1e-8 : 1e-4);
+    auto [texture, edges] =
+        LocalMoments(image, StrideFor(colour.weight), static_cast<float>(floor));
+    // Contrast adds the same to the log energy at every scale.
+    if (options_.standardise)
+      texture.mean.head(kScales).array() -= texture.mean.head(kScales).mean();
 
-    const Eigen::MatrixXd colour_scale = Eigen::Vector3d(1.0 / 32, 1.0 / 8, 1.0 / 8).asDiagonal();
-    return space_.Pack(std::array{
-        Gaussian::Fit(Transform(InvariantProjection(texture.mean), texture), options_.ridge),
-        Gaussian::Fit(Transform(colour_scale, colour), 0.3)});
+    std::vector models{Model(texture, 0)};
+    if (with_colour)
+      models.insert(models.end(), {Model(edges, kTexture), Model(colour, kTexture + kColourEdges)});
+    return space_.Pack(models);
   }
 
  private:
@@ -100,43 +192,48 @@ class Multiscale : public Extractor {
     return options_.stride.value_or(pixels < 100 * 100 ? 2 : 4);
   }
 
+  Gaussian Model(const Moments& moments, int first_feature) const {
+    const auto scale = weights_.segment(first_feature, moments.mean.size()).asDiagonal();
+    return Gaussian::Fit({.mean = scale * moments.mean,
+                          .covariance = kSpread * (scale * moments.covariance * scale)},
+                         options_.ridge);
+  }
+
   Options options_;
+  Eigen::VectorXd weights_;
   GaussianSpace space_;
 };
 
+std::unique_ptr<Extractor> Make(Settings& settings, Options options) {
+  options.stride = settings.Choice<std::optional<int>>(
+      "stride", "auto", {{"auto", std::nullopt}, {"1", 1}, {"2", 2}, {"4", 4}, {"8", 8}});
+  options.ridge = settings.Real("ridge", options.ridge, 1e-3, 100);
+  options.colour_weight = settings.Real("colour_weight", options.colour_weight, 0, 100);
+  options.chroma_weight = settings.Real("chroma_weight", options.chroma_weight, 0, 100);
+  options.standardise = settings.Flag("standardise", options.standardise);
+  if (!settings.Is("weights", "default", true)) {
+    options.weights = settings.Reals("weights", {}, 0, 100);
+    const int features = kTexture + (options.colour_weight > 0 ? kColourEdges + kColours : 0);
+    if (std::ssize(options.weights) != features) {
+      settings.Fail(
+          InvalidArgument("weights has {} numbers, and this signature has {} features; `weft tune "
+                          "--learn` finds them",
+                          options.weights.size(), features));
+    }
+  }
+  return std::make_unique<Multiscale>(options);
+}
+
 }  // namespace
 
-MultiscaleStream::MultiscaleStream(const GreyImage& grey, int scales, int stride, float floor)
-    : floor_(floor), products_(scales) {
-  streams_.reserve(scales);
-  for (int scale = 0; scale < scales; ++scale) {
-    const double sigma = kFinestSigma * (1 << scale);
-    streams_.emplace_back(
-        grey, ProductOptions{.sigma_g = sigma,
-                             .sigma_t = (1.5 * sigma) + 0.5,
-                             .gain = sigma,
-                             .stride = stride,
-                             .gradient_stride = std::min(stride, std::max(1, (1 << scale) / 2)),
-                             .products = simd::kAllProducts,
-                             .floor = floor});
-  }
-  features_ =
-      simd::Planes((scales * simd::kScaleFeatures) + ((scales - 1) * simd::kPairFeatures), width());
+std::unique_ptr<Extractor> MakeMultiscale(Settings& settings) { return Make(settings, {}); }
+
+std::unique_ptr<Extractor> MakeMultiscaleColour(Settings& settings) {
+  return Make(settings, {.colour_weight = 2, .chroma_weight = 4});
 }
 
-const simd::Planes& MultiscaleStream::Next() {
-  for (std::size_t scale = 0; scale < streams_.size(); ++scale)
-    products_[scale] = &streams_[scale].Next();
-  simd::MultiscaleFeatures(products_, floor_, features_);
-  return features_;
-}
-
-std::unique_ptr<Extractor> MakeMultiscale(Settings& settings) {
-  return std::make_unique<Multiscale>(Options{
-      .stride = settings.Choice<std::optional<int>>(
-          "stride", "auto", {{"auto", std::nullopt}, {"1", 1}, {"2", 2}, {"4", 4}, {"8", 8}}),
-      .ridge = settings.Real("ridge", 0.15, 1e-4, 100),
-      .colour_weight = settings.Real("colour_weight", 0.2, 0, 100)});
+std::unique_ptr<Extractor> MakeMultiscaleGrey(Settings& settings) {
+  return Make(settings, {.colour_weight = 0, .standardise = true});
 }
 
 }  // namespace weft

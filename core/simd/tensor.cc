@@ -14,37 +14,78 @@ HWY_INLINE Floats SafeInverse(Floats x) {
   return hn::IfThenElseZero(x > Splat(1e-20F), Splat(1) / x);
 }
 
-void GradientProducts(const float* gx, const float* gy, const float* certainty, float floor,
-                      int products, Planes& out, int first_row) {
+template <int kProducts, bool kWeighted>
+HWY_INLINE void Products(std::span<const Planes* const> planes, const float* certainty, float floor,
+                         Planes& out, int first_row) {
   float* const first = out[first_row];
-  const std::ptrdiff_t pitch = out.pitch();
+  const Planes& grey = *planes[0];
+  const float* const derivatives = grey[0];
+  const std::ptrdiff_t pitch = out.pitch(), in_pitch = grey.pitch();
   for (int i = 0, count = out.columns(); i < count; i += kLanes) {
-    const Floats weight = certainty == nullptr ? Splat(1) : Get(certainty + i) * Get(certainty + i);
-    const auto put = [&](int row, Floats value)
-                         HWY_ATTR { Put(value * weight, first + (row * pitch) + i); };
-    const Floats x = Get(gx + i), y = Get(gy + i);
+    const Floats weight = kWeighted ? Get(certainty + i) * Get(certainty + i) : Splat(1);
+    const auto get = [&](int row) HWY_ATTR { return Get(derivatives + (row * in_pitch) + i); };
+    const auto put = [&](int row, Floats value) HWY_ATTR {
+      Put(kWeighted ? value * weight : value, first + (row * pitch) + i);
+    };
+    const Floats x = get(kAlongX), y = get(kAlongY);
     const Floats trace = hn::MulAdd(x, x, y * y), re = hn::MulSub(x, x, y * y), im = (x + x) * y;
     put(kTrace, trace);
     put(kDeviatorRe, re);
     put(kDeviatorIm, im);
-    if (products == kAllProducts) {
+    if constexpr (kProducts >= kGradientProducts) {
       const Floats inverse = Splat(1) / (trace + Splat(floor));
       put(kQuarticRe, hn::MulSub(re, re, im * im) * inverse);
       put(kQuarticIm, (re + re) * im * inverse);
       put(kMagnitude, hn::Sqrt(trace));
     }
-    if (certainty != nullptr) put(products, Splat(1));
+    if constexpr (kProducts >= kCurvatureProducts) {
+      const Floats xx = get(kAlongXX), yy = get(kAlongYY), xy = get(kAlongXY);
+      const Floats laplacian = xx + yy, stretch = xx - yy, shear = xy + xy;
+      put(kBlob, laplacian * laplacian);
+      put(kSignedBlob, laplacian * hn::Abs(laplacian));
+      put(kSaddle, hn::MulAdd(stretch, stretch, shear * shear));
+    }
+    for (int c = 1, row = kRedTrace; row < kProducts; ++c, row += 2) {
+      const Floats u = Get((*planes[c])[kAlongX] + i), v = Get((*planes[c])[kAlongY] + i);
+      put(row, hn::MulAdd(u, u, v * v));
+      put(row + 1, hn::MulAdd(u, x, v * y));
+    }
+    if constexpr (kWeighted) put(kProducts, Splat(1));
   }
 }
 
-void NormaliseGradient(const Planes& mask, Planes& image) {
+template <int kProducts>
+void ProductsOfAnyWeight(std::span<const Planes* const> planes, const float* certainty, float floor,
+                         Planes& out, int first_row) {
+  certainty == nullptr ? Products<kProducts, false>(planes, certainty, floor, out, first_row)
+                       : Products<kProducts, true>(planes, certainty, floor, out, first_row);
+}
+
+void GradientProducts(std::span<const Planes* const> planes, const float* certainty, float floor,
+                      int products, Planes& out, int first_row) {
+  const auto kernel = products == kTensorProducts     ? ProductsOfAnyWeight<kTensorProducts>
+                      : products == kGradientProducts ? ProductsOfAnyWeight<kGradientProducts>
+                      : products == kColourProducts   ? ProductsOfAnyWeight<kColourProducts>
+                                                      : ProductsOfAnyWeight<kCurvatureProducts>;
+  kernel(planes, certainty, floor, out, first_row);
+}
+
+// The quotient rule.
+void NormaliseDerivatives(const Planes& mask, bool with_curvature, Planes& image) {
   for (int i = 0; i < image.columns(); i += kLanes) {
     const Floats inverse = SafeInverse(Get(mask[kSmoothed] + i));
     const Floats level = Get(image[kSmoothed] + i) * inverse;
-    for (const Derivative axis : {kAlongX, kAlongY}) {
-      const Floats slope = hn::NegMulAdd(level, Get(mask[axis] + i), Get(image[axis] + i));
-      Put(slope * inverse, image[axis] + i);
-    }
+    const auto normalise = [&](Derivative row, Floats lower_orders) HWY_ATTR {
+      const Floats own = hn::NegMulAdd(level, Get(mask[row] + i), Get(image[row] + i));
+      Put((own - lower_orders) * inverse, image[row] + i);
+      return Get(image[row] + i);
+    };
+    const Floats x = normalise(kAlongX, Splat(0)), y = normalise(kAlongY, Splat(0));
+    if (!with_curvature) continue;
+    const Floats mask_x = Get(mask[kAlongX] + i), mask_y = Get(mask[kAlongY] + i);
+    normalise(kAlongXX, (x + x) * mask_x);
+    normalise(kAlongYY, (y + y) * mask_y);
+    normalise(kAlongXY, hn::MulAdd(x, mask_y, y * mask_x));
   }
 }
 
@@ -97,6 +138,8 @@ void MultiscaleFeatures(std::span<const Planes* const> scales, float floor, Plan
       Put(re, features[row + kFourfoldRe] + i);
       Put(im, features[row + kFourfoldIm] + i);
       Put(Get(products[kMagnitude] + i) * hn::Sqrt(inverse), features[row + kDensity] + i);
+      const Floats cos4 = hn::MulSub(log.cos, log.cos, log.sin * log.sin);
+      Put(hn::MulAdd(re, cos4, (im + im) * log.cos * log.sin), features[row + kSquareness] + i);
       if (s > 0) {
         const int pair = (count * kScaleFeatures) + ((s - 1) * kPairFeatures);
         Put(hn::MulAdd(log.cos, last_cos, log.sin * last_sin),
@@ -111,6 +154,31 @@ void MultiscaleFeatures(std::span<const Planes* const> scales, float floor, Plan
   }
 }
 
+void CurvatureFeatures(const Planes& products, float floor, Planes& features, int first_row) {
+  for (int i = 0; i < features.columns(); i += kLanes) {
+    const auto energy = [&](Product row)
+                            HWY_ATTR { return Get(products[row] + i) + Splat(2 * floor); };
+    const Floats trace = energy(kTrace), blob = energy(kBlob), saddle = energy(kSaddle);
+    Put(Get(products[kSignedBlob] + i) / (blob + trace), features[first_row + kPolarity] + i);
+    Put((blob - saddle) / (blob + saddle), features[first_row + kRoundness] + i);
+    Put(hn::Log(kF, blob / trace), features[first_row + kSharpness] + i);
+  }
+}
+
+void ColourFeatures(const Planes& products, Planes& features, int first_row) {
+  constexpr float kNoise = 0.1F;  // The energy that rounding and JPEG leave in a flat colour.
+  for (int from = kRedTrace; from < kColourProducts; from += 2, first_row += kColourFeatures) {
+    for (int i = 0; i < features.columns(); i += kLanes) {
+      const Floats energy = Get(products[from] + i);
+      const Floats inverse = Splat(1) / (energy + Get(products[kTrace] + i) + Splat(kNoise));
+      Put(hn::Log(kF, hn::MulAdd(energy, Splat(1 / kNoise), Splat(1))),
+          features[first_row + kColourEnergy] + i);
+      Put(hn::Sqrt(energy * inverse), features[first_row + kColourShare] + i);
+      Put(Get(products[from + 1] + i) * inverse, features[first_row + kColourSlope] + i);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace weft::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -119,14 +187,14 @@ HWY_AFTER_NAMESPACE();
 namespace weft::simd {
 
 HWY_EXPORT(GradientProducts);
-void GradientProducts(const float* gx, const float* gy, const float* certainty, float floor,
+void GradientProducts(std::span<const Planes* const> planes, const float* certainty, float floor,
                       int products, Planes& out, int first_row) {
-  HWY_DYNAMIC_DISPATCH(GradientProducts)(gx, gy, certainty, floor, products, out, first_row);
+  HWY_DYNAMIC_DISPATCH(GradientProducts)(planes, certainty, floor, products, out, first_row);
 }
 
-HWY_EXPORT(NormaliseGradient);
-void NormaliseGradient(const Planes& mask, Planes& image) {
-  HWY_DYNAMIC_DISPATCH(NormaliseGradient)(mask, image);
+HWY_EXPORT(NormaliseDerivatives);
+void NormaliseDerivatives(const Planes& mask, bool with_curvature, Planes& image) {
+  HWY_DYNAMIC_DISPATCH(NormaliseDerivatives)(mask, with_curvature, image);
 }
 
 HWY_EXPORT(DivideByLastRow);
@@ -140,6 +208,16 @@ void LogTensor(const Planes& products, float floor, float* t, float* re, float* 
 HWY_EXPORT(MultiscaleFeatures);
 void MultiscaleFeatures(std::span<const Planes* const> scales, float floor, Planes& features) {
   HWY_DYNAMIC_DISPATCH(MultiscaleFeatures)(scales, floor, features);
+}
+
+HWY_EXPORT(CurvatureFeatures);
+void CurvatureFeatures(const Planes& products, float floor, Planes& features, int first_row) {
+  HWY_DYNAMIC_DISPATCH(CurvatureFeatures)(products, floor, features, first_row);
+}
+
+HWY_EXPORT(ColourFeatures);
+void ColourFeatures(const Planes& products, Planes& features, int first_row) {
+  HWY_DYNAMIC_DISPATCH(ColourFeatures)(products, features, first_row);
 }
 
 }  // namespace weft::simd

@@ -15,21 +15,41 @@ enum Product : std::uint8_t {
   kDeviatorIm,
   kQuarticRe,  // g^4 / (|g|^2 + floor)
   kQuarticIm,
-  kMagnitude,  // |g|
-  kAllProducts,
+  kMagnitude,    // |g|
+  kBlob,         // L^2, with L the Laplacian.
+  kSignedBlob,   // L |L|
+  kSaddle,       // The squared norm of the Hessian's traceless part.
+  kRedTrace,     // |c|^2, with c the gradient of red minus green.
+  kRedAlong,     // c . g
+  kYellowTrace,  // The same for yellow minus blue.
+  kYellowAlong,
+
+  // The numbers of rows that may be asked for.
+  kColourProducts,
+  kCurvatureProducts = kRedTrace,
+  kGradientProducts = kBlob,
   kTensorProducts = kQuarticRe,
 };
 
-// Writes the first `products` (kTensorProducts or kAllProducts) rows of `out`, from `first_row`.
-// With a `certainty`, each product is weighted by its square, and that weight is one more row.
-void GradientProducts(const float* gx, const float* gy, const float* certainty, float floor,
+// The rows of a filtered plane.
+enum Derivative : std::uint8_t {
+  kAlongX,
+  kAlongY,
+  kSmoothed,
+  kAlongXX,
+  kAlongYY,
+  kAlongXY,
+  kDerivatives
+};
+
+// Writes the first `products` rows of `out`, from `first_row`. `planes` has the derivatives of
+// grey, and for kColourProducts those of the two opponent colours. With a `certainty`, each product
+// is weighted by its square, and that weight is one more row.
+void GradientProducts(std::span<const Planes* const> planes, const float* certainty, float floor,
                       int products, Planes& out, int first_row);
 
-// The rows of a filtered plane.
-enum Derivative : std::uint8_t { kAlongX, kAlongY, kSmoothed, kDerivatives };
-
 // Turns the derivatives of (image * mask) into those of (image * mask) / mask, in place.
-void NormaliseGradient(const Planes& mask, Planes& image);
+void NormaliseDerivatives(const Planes& mask, bool with_curvature, Planes& image);
 
 // Divides each row but the last by the last, giving 0 where that is 0.
 void DivideByLastRow(Planes& rows);
@@ -46,8 +66,10 @@ enum ScaleFeature : std::uint8_t {
   kTwofoldIm,
   kFourfoldRe,  // w = quartic / trace, which sees grids, where z cancels.
   kFourfoldIm,
-  kDensity,  // magnitude / sqrt(trace), which is low for sparse edges.
+  kDensity,     // magnitude / sqrt(trace), which is low for sparse edges.
+  kSquareness,  // w along the local axis of z: positive for edges at right angles to each other.
   kScaleFeatures,
+
 };
 
 // The rows that follow those of all scales, for each two neighbouring scales.
@@ -59,5 +81,27 @@ enum PairFeature : std::uint8_t {
 
 // One row of features from one row of smoothed products at each scale.
 void MultiscaleFeatures(std::span<const Planes* const> scales, float floor, Planes& features);
+
+// The rows that CurvatureFeatures writes.
+enum CurvatureFeature : std::uint8_t {
+  kPolarity,   // Positive for dark spots and lines on a bright ground.
+  kRoundness,  // 1 for spots, 0 for lines and edges, and -1 for saddles.
+  kSharpness,  // The log of the Laplacian's energy over the gradient's.
+  kCurvatureFeatures,
+};
+
+// From kCurvatureProducts rows, into `features` from `first_row`.
+void CurvatureFeatures(const Planes& products, float floor, Planes& features, int first_row);
+
+// The rows that ColourFeatures writes for red-green, and then for yellow-blue. All are 0 for grey.
+enum ColourFeature : std::uint8_t {
+  kColourEnergy,  // The log of the colour's gradient energy.
+  kColourShare,   // Its gradient's size beside grey's, from 0 to 1.
+  kColourSlope,   // How the colour changes where grey rises.
+  kColourFeatures,
+};
+
+// From kColourProducts rows, into `features` from `first_row`.
+void ColourFeatures(const Planes& products, Planes& features, int first_row);
 
 }  // namespace weft::simd

@@ -46,6 +46,16 @@ Taps Taps::Slope(double sigma, const Grid& grid, double gain) {
   return SampleKernel(sigma, grid, gain, ramp, ramp);
 }
 
+Taps Taps::Curve(double sigma, const Grid& grid, double gain) {
+  // The cut-off bell's own variance, and not sigma^2, makes the taps sum to 0.
+  const Taps bell = Bell(sigma, grid);
+  double variance = 0, x = bell.first - grid.origin;
+  for (const float weight : bell.weights) variance += weight * std::pow(x++, 2);
+  return SampleKernel(
+      sigma, grid, gain * gain, [&](double at) { return (at * at) - variance; },
+      [](double at) { return at * at / 2; });
+}
+
 int KernelRadius(double sigma) { return static_cast<int>(std::ceil(3 * sigma)); }
 
 int Mirror(int index, int extent) {
@@ -88,6 +98,11 @@ void RowFilter::Load() {
   if (grid_.stride > 1) {
     simd::Deinterleave(row + start_, phases_.columns() - simd::kMaxLanes, phase_rows_);
   }
+}
+
+void RowFilter::Apply(const Taps& a, const Taps& b, float* out_a, float* out_b) const {
+  simd::WeightedSumPair(tap_rows_, 0, a.weights.data(), b.weights.data(), grid_.count, out_a,
+                        out_b);
 }
 
 void RowFilter::Apply(const Taps& taps, float* out) const {

@@ -26,6 +26,8 @@ struct Taps {
   static Taps Bell(double sigma, const Grid& grid);
   // The Gaussian's derivative, whose response to a unit ramp is `gain`.
   static Taps Slope(double sigma, const Grid& grid, double gain);
+  // Its second derivative, whose response is 0 to a constant and `gain` squared to x^2 / 2.
+  static Taps Curve(double sigma, const Grid& grid, double gain);
 
   int first = 0;
   std::vector<float> weights;
@@ -48,6 +50,7 @@ class RowFilter {
   float* input() { return line_[0] + lead_; }
   void Load();
   void Apply(const Taps& taps, float* out) const;
+  void Apply(const Taps& a, const Taps& b, float* out_a, float* out_b) const;
 
  private:
   struct Copy {

@@ -1,6 +1,7 @@
 #include "core/tensor/product_stream.h"
 
 #include <algorithm>
+#include <array>
 
 #include <opencv2/imgproc.hpp>
 
@@ -8,9 +9,23 @@
 
 namespace weft {
 
+namespace {
+
+GradientFilter FilterOf(const simd::Planes& plane, const GreyImage& image,
+                        const ProductOptions& options, bool with_curvature) {
+  return {plane,
+          {.sigma = options.sigma_g,
+           .stride = options.gradient_stride,
+           .gain = options.gain,
+           .with_smoothed = image.masked(),
+           .with_curvature = with_curvature && options.products >= simd::kCurvatureProducts}};
+}
+
+}  // namespace
+
 ProductStream::ProductStream(const GreyImage& image, const ProductOptions& options)
     : options_(options),
-      gradient_(image.samples, options.sigma_g, options.gradient_stride, options.gain),
+      gradient_(FilterOf(image.samples, image, options, true)),
       channels_(options.products + (image.masked() ? 1 : 0)),
       columns_(Grid::Centred(gradient_.columns().count, options.stride / options.gradient_stride,
                              options.margin)),
@@ -22,21 +37,26 @@ ProductStream::ProductStream(const GreyImage& image, const ProductOptions& optio
       window_(ring_size_),
       out_(channels_, columns_.count),
       next_gradient_row_(std::max(bell_y_.first, 0)) {
-  if (image.masked()) {
-    mask_gradient_.emplace(image.valid, options.sigma_g, options.gradient_stride, options.gain);
+  if (image.masked()) mask_gradient_.emplace(FilterOf(image.valid, image, options, true));
+  if (options.products == simd::kColourProducts) {
+    for (const simd::Planes& plane : image.opponents)
+      colour_gradients_.push_back(FilterOf(plane, image, options, false));
   }
   for (int c = 0; c < channels_; ++c) row_filters_.emplace_back(columns_, bell_x_);
 }
 
 void ProductStream::ComputeProducts(int y) {
-  simd::Planes& gradient = gradient_.Row(y, mask_gradient_.has_value());
-  const float* certainty = nullptr;
-  if (mask_gradient_) {
-    const simd::Planes& mask = mask_gradient_->Row(y, true);
-    simd::NormaliseGradient(mask, gradient);
-    certainty = mask[simd::kSmoothed];
-  }
-  simd::GradientProducts(gradient[simd::kAlongX], gradient[simd::kAlongY], certainty,
+  const simd::Planes* mask = mask_gradient_ ? &mask_gradient_->Row(y) : nullptr;
+  const auto derivatives = [&](GradientFilter& filter, bool with_curvature) {
+    simd::Planes& row = filter.Row(y);
+    if (mask != nullptr) simd::NormaliseDerivatives(*mask, with_curvature, row);
+    return &row;
+  };
+  std::array<const simd::Planes*, 3> planes{
+      derivatives(gradient_, options_.products >= simd::kCurvatureProducts)};
+  for (std::size_t c = 0; c < colour_gradients_.size(); ++c)
+    planes[c + 1] = derivatives(colour_gradients_[c], false);
+  simd::GradientProducts(planes, mask == nullptr ? nullptr : (*mask)[simd::kSmoothed],
                          options_.floor, options_.products, ring_, RingRow(y));
 }
 

@@ -18,9 +18,9 @@ struct ProductOptions {
   int stride = 1;      // Pixels between outputs.
   // Pixels between gradients, which divides `stride`. Above sigma_g / 0.7 the products alias.
   int gradient_stride = 1;
-  int margin = 0;  // Gradient positions to leave out along each border.
-  int products = simd::kTensorProducts;
-  float floor = 0;  // Regularises the quartic product.
+  int margin = 0;                        // Gradient positions to leave out along each border.
+  int products = simd::kTensorProducts;  // kColourProducts needs an image with its opponents.
+  float floor = 0;                       // Regularises the quartic product.
 };
 
 // Produces the field top to bottom, and holds only the rows that its window needs, so they stay in
@@ -44,6 +44,7 @@ class ProductStream {
   ProductOptions options_;
   GradientFilter gradient_;
   std::optional<GradientFilter> mask_gradient_;
+  std::vector<GradientFilter> colour_gradients_;
   int channels_;
   Grid columns_, rows_;
   Taps bell_x_, bell_y_;

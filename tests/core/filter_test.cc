@@ -35,9 +35,9 @@ TEST(GradientFilter, MatchesOpenCvAtEveryStrideEvenWhenTheKernelIsWiderThanTheIm
       cv::sepFilter2D(image, expected, CV_32F, Taps::Slope(2.3, dense, 1).weights,
                       Taps::Bell(2.3, dense).weights);
       const GreyImage grey = ToGrey({.pixels = image});
-      GradientFilter filter(grey.samples, 2.3, stride, 1);
+      GradientFilter filter(grey.samples, {.sigma = 2.3, .stride = stride});
       for (int y = 0; y < filter.rows().count; ++y) {
-        const simd::Planes& row = filter.Row(y, false);
+        const simd::Planes& row = filter.Row(y);
         for (int x = 0; x < filter.columns().count; ++x) {
           ASSERT_NEAR(row[0][x], expected(y * stride, x * stride), 1e-3) << stride << cells;
         }

@@ -47,12 +47,6 @@ TEST(Oracle, LeGaussianAtStrideOneIsWithinATenthOfAPercent) {
       1e-3);
 }
 
-TEST(Oracle, MultiscaleDiffersOnlyByWhereItSamples) {
-  WEFT_SKIP_WITHOUT_SHARED_DATA();
-  const std::vector<double> errors = ErrorsAgainstOracle({.preset = "multiscale"}, "multiscale");
-  EXPECT_LT(errors[errors.size() / 2], 0.02);
-}
-
 TEST(RealTextures, TurnedByNinetyDegreesFindTheirOriginalFirst) {
   WEFT_SKIP_WITHOUT_SHARED_DATA();
   const std::vector<Path> files = FilesUnder(SharedPath("data/uc-merced"));
