@@ -101,6 +101,9 @@ class Client {
   absl::StatusOr<v1::DeleteSceneResponse> DeleteScene(const v1::DeleteSceneRequest& request) const;
 
   absl::StatusOr<v1::SearchResponse> Search(const v1::SearchRequest& request) const;
+  absl::StatusOr<v1::BatchSearchResponse> BatchSearch(const v1::BatchSearchRequest& request) const;
+  absl::StatusOr<v1::FindDuplicatesResponse> FindDuplicates(
+      const v1::FindDuplicatesRequest& request, const OnProgress& on_progress = nullptr) const;
   absl::StatusOr<v1::ExtractResponse> Extract(const v1::ExtractRequest& request) const;
   absl::StatusOr<v1::CompareResponse> Compare(const v1::CompareRequest& request) const;
 

@@ -39,6 +39,7 @@ grpc::Status ReadToEnd(grpc::ClientContext& context, Stream& stream, const OnPro
 WEFT_STREAMED(ClassifyScene)
 WEFT_STREAMED(Cluster)
 WEFT_STREAMED(Evaluate)
+WEFT_STREAMED(FindDuplicates)
 WEFT_STREAMED(Segment)
 WEFT_STREAMED(Synthesize)
 

@@ -128,10 +128,30 @@ void PrintTuning(const v1::Tuning& tuning) {
              best.held_out_anmrr());
 }
 
+void PrintLearning(const v1::Tuning& tuning) {
+  Table table({"WEIGHTS", "HELD-OUT ANMRR", "HELD-OUT ARR"});
+  for (const v1::Tuning::Candidate& candidate : tuning.candidates()) {
+    table.Add({table.size() == 1 ? "as given" : "learnt",
+               fmt::format("{:14.3f}", candidate.held_out_anmrr()),
+               fmt::format("{:>12}", Percent(candidate.held_out_arr()))});
+  }
+  table.Print();
+  if (tuning.best() == 0)
+    return fmt::print(
+        "\nLearning does not help on the held-out half. Keep the weights as they are.\n");
+  fmt::print("\nTo use them, add this to `weft create` or `weft rebuild`:\n--set {}\n",
+             Pairs(tuning.candidates(1).parameters()));
+}
+
 class Tune : public Command {
  public:
   void Declare(Flags& flags) override {
-    flags.Required("FOLDER", &folders_, "Images, with one folder a class");
+    flags.Optional("FOLDER", &folders_, "Images, with one folder a class");
+    flags.Optional("--learn", &learn_, "Learn the feature weights instead of sweeping");
+    flags.Optional("--collection", &collection_,
+                   "Learn them from this collection's labels, in place of a folder");
+    flags.Optional("--group-by", &group_by_,
+                   "With --collection: scene or a metadata key whose items stay in one half");
     recipe_.Declare(flags);
     flags.Optional("--sweep", &sweep_,
                    "KEY=A,B,...: values to try; by default, the preset's most sensitive keys");
@@ -145,10 +165,14 @@ class Tune : public Command {
   absl::Status Run(const Context& context) override {
     TuneJob job;
     WEFT_RETURN_IF_ERROR(FillSettings(job.settings));
-    WEFT_ASSIGN_OR_RETURN(const std::vector<FoundFile> files, FindImages(folders_));
-    job.count = files.size();
+    if (folders_.empty() == collection_.empty())
+      return WrongUsage("give either a FOLDER or --collection");
+    WEFT_ASSIGN_OR_RETURN(const std::vector<FoundFile> files,
+                          folders_.empty() ? std::vector<FoundFile>() : FindImages(folders_));
+    job.count = folders_.empty() ? 1 : files.size();
     job.load = [&](std::size_t index) -> absl::StatusOr<v1::TuneRequest> {
       v1::TuneRequest request;
+      if (folders_.empty()) return request;
       WEFT_ASSIGN_OR_RETURN(*request.mutable_image(), ReadImage(files[index]));
       request.set_id(request.image().name());
       request.set_label(files[index].label);
@@ -157,7 +181,9 @@ class Tune : public Command {
     };
     WEFT_ASSIGN_OR_RETURN(const v1::Tuning tuning, context.client.Tune(job, ProgressBar()));
     for (const v1::Error& error : tuning.skipped()) Say(error.message());
-    context.json ? PrintJson(ToJson(tuning)) : PrintTuning(tuning);
+    context.json           ? PrintJson(ToJson(tuning))
+    : job.settings.learn() ? PrintLearning(tuning)
+                           : PrintTuning(tuning);
     return tuning.skipped().empty()
                ? absl::OkStatus()
                : Aborted("left out {}", Counted(tuning.skipped_size(), "image"));
@@ -174,14 +200,17 @@ class Tune : public Command {
       for (const absl::string_view value : absl::StrSplit(values, ','))
         axis.add_values(std::string(absl::StripAsciiWhitespace(value)));
     }
-    if (by_folder_) settings.set_group_by("folder");
+    settings.set_group_by(by_folder_ ? "folder" : group_by_);
+    settings.set_learn(learn_ || !collection_.empty());
+    settings.set_collection(collection_);
     settings.set_seed(seed_);
     return absl::OkStatus();
   }
 
   std::vector<std::string> folders_, sweep_;
   RecipeFlags recipe_;
-  bool by_folder_ = false;
+  std::string collection_, group_by_;
+  bool learn_ = false, by_folder_ = false;
   std::uint32_t seed_ = 0;
 };
 
@@ -190,7 +219,7 @@ class Tune : public Command {
 std::vector<CommandEntry> EvaluateCommands() {
   return {{"evaluate", "Score retrieval and classification on a collection's labels",
            std::make_shared<Evaluate>()},
-          {"tune", "Find the signature parameters that suit a labelled folder",
+          {"tune", "Find the signature parameters that suit labelled images",
            std::make_shared<Tune>()}};
 }
 

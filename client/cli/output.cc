@@ -71,6 +71,7 @@ Json HitsToJson(const google::protobuf::RepeatedPtrField<v1::Hit>& hits) {
     entry["id"] = hit.id();
     entry["label"] = hit.label();
     entry["divergence"] = hit.divergence();
+    if (hit.has_score()) entry["score"] = hit.score();
     if (hit.has_placement()) AddPlacement(hit.placement(), entry);
     if (!hit.metadata().empty()) entry["metadata"] = Sorted(hit.metadata());
   }

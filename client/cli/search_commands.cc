@@ -4,6 +4,7 @@
 #include "client/cli/files.h"
 #include "client/cli/geojson.h"
 #include "client/cli/output.h"
+#include "client/cli/progress.h"
 #include "client/cli/queries.h"
 
 namespace weft::cli {
@@ -14,15 +15,49 @@ Json JsonOf(const std::string& query, const v1::SearchResponse& response) {
 }
 
 void PrintTable(const std::string& query, const v1::SearchResponse& response) {
-  Table table({"RANK", "DIVERGENCE", "LABEL", "ID"});
-  int rank = 0;
+  const bool scored = !response.hits().empty() && response.hits(0).has_score();
+  Table table;
+  const auto add = [&](std::vector<std::string> row) {
+    if (!scored) row.erase(row.begin() + 1);
+    table.Add(std::move(row));
+  };
+  add({"RANK", "    SCORE", "DIVERGENCE", "LABEL", "ID"});
   for (const v1::Hit& hit : response.hits()) {
-    table.Add({fmt::format("{:4}", ++rank), fmt::format("{:10.4f}", hit.divergence()), hit.label(),
-               hit.id()});
+    add({fmt::format("{:4}", table.size()), fmt::format("{:9.4f}", hit.score()),
+         fmt::format("{:10.4f}", hit.divergence()), hit.label(), hit.id()});
   }
   fmt::print("{}\n", Printable(query));
   table.Print();
 }
+
+constexpr const char* kExactHelp =
+    "Scan every item, where a large collection would use a short-list";
+
+// The examples of one side of the feedback.
+struct Examples {
+  void Declare(Flags& flags, const std::string& flag, const std::string& meaning) {
+    flags.Optional(flag, &ids, "The id of an item that " + meaning);
+    flags.Optional(flag + "-image", &paths, "An image, or a folder of them, that " + meaning);
+  }
+
+  // Images go as signatures, so that each is sent and read once however many queries there are.
+  absl::Status Fill(const Client& client, const std::string& collection,
+                    google::protobuf::RepeatedPtrField<v1::Query>& out) const {
+    for (const std::string& id : ids) out.Add()->set_id(id);
+    if (paths.empty()) return absl::OkStatus();
+    WEFT_ASSIGN_OR_RETURN(const std::vector<FoundFile> files, FindImages(paths));
+    for (const FoundFile& file : files) {
+      v1::ExtractRequest request;
+      request.set_collection(collection);
+      WEFT_ASSIGN_OR_RETURN(*request.mutable_image(), ReadImage(file));
+      WEFT_ASSIGN_OR_RETURN(const auto response, client.Extract(request));
+      *out.Add()->mutable_signature() = response.signature();
+    }
+    return absl::OkStatus();
+  }
+
+  std::vector<std::string> ids, paths;
+};
 
 class Search : public Command {
  public:
@@ -35,6 +70,10 @@ class Search : public Command {
     filter_.Declare(flags);
     flags.Optional("--group-by", common_.mutable_group_by(),
                    "scene, label or a metadata key: keep only the nearest item of each");
+    flags.Optional("--rerank", &rerank_, "diffusion: also follow the neighbours' neighbours");
+    positives_.Declare(flags, "--positive", "shows what is wanted");
+    negatives_.Declare(flags, "--negative", "shows what is not wanted");
+    flags.Optional("--exact", &exact_, kExactHelp);
     flags.Optional("--geojson", &geojson_, "Also write the hits' footprints to this file");
   }
 
@@ -42,6 +81,14 @@ class Search : public Command {
     common_.set_k(k_);
     if (max_divergence_) common_.set_max_divergence(*max_divergence_);
     WEFT_RETURN_IF_ERROR(filter_.Fill(*common_.mutable_filter()));
+    if (rerank_ != "none" && rerank_ != "diffusion")
+      return WrongUsage(fmt::format("--rerank takes diffusion or none, and not '{}'", rerank_));
+    if (rerank_ == "diffusion") common_.set_rerank(v1::RERANK_DIFFUSION);
+    common_.set_exact(exact_);
+    WEFT_RETURN_IF_ERROR(
+        positives_.Fill(context.client, common_.collection(), *common_.mutable_positives()));
+    WEFT_RETURN_IF_ERROR(
+        negatives_.Fill(context.client, common_.collection(), *common_.mutable_negatives()));
     Json features = Json::array();
     std::size_t printed = 0, hits = 0;
     const auto ask = [&](const std::string& name,
@@ -70,7 +117,46 @@ class Search : public Command {
   FilterFlags filter_;
   std::uint32_t k_ = 10;
   std::optional<double> max_divergence_;
-  std::string geojson_;
+  std::string geojson_, rerank_ = "none";
+  Examples positives_, negatives_;
+  bool exact_ = false;
+};
+
+class Duplicates : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    flags.Required("NAME", request_.mutable_collection(), "The collection");
+    flags.Optional("--threshold", &threshold_, "The largest divergence between duplicates");
+    filter_.Declare(flags);
+    flags.Optional("--exact", &exact_, kExactHelp);
+  }
+
+  absl::Status Run(const Context& context) override {
+    WEFT_RETURN_IF_ERROR(filter_.Fill(*request_.mutable_filter()));
+    request_.set_max_divergence(threshold_);
+    request_.set_exact(exact_);
+    WEFT_ASSIGN_OR_RETURN(const auto response,
+                          context.client.FindDuplicates(request_, ProgressBar()));
+    Table table({"GROUP", "DIVERGENCE", "LABEL", "ID"});
+    int number = 0;
+    for (const auto& group : response.groups()) {
+      ++number;
+      if (context.json)
+        PrintJson({{"items", HitsToJson(group.items())}, {"exact", response.exact()}});
+      for (const v1::Hit& item : group.items())
+        table.Add({fmt::format("{:5}", number), fmt::format("{:10.4f}", item.divergence()),
+                   item.label(), item.id()});
+    }
+    if (!context.json && number > 0) table.Print();
+    Say(fmt::format("{} within a divergence of {}", Counted(number, "group"), threshold_));
+    return absl::OkStatus();
+  }
+
+ private:
+  v1::FindDuplicatesRequest request_;
+  FilterFlags filter_;
+  double threshold_ = 0.02;
+  bool exact_ = false;
 };
 
 class Compare : public Command {
@@ -125,9 +211,11 @@ class Extract : public Command {
 }  // namespace
 
 std::vector<CommandEntry> SearchCommands() {
-  return {{"search", "Find the stored items whose texture is nearest", std::make_shared<Search>()},
-          {"compare", "Print the divergence between two images", std::make_shared<Compare>()},
-          {"extract", "Print an image's signature as JSON", std::make_shared<Extract>()}};
+  return {
+      {"search", "Find the stored items whose texture is nearest", std::make_shared<Search>()},
+      {"duplicates", "Group the items that are nearly the same", std::make_shared<Duplicates>()},
+      {"compare", "Print the divergence between two images", std::make_shared<Compare>()},
+      {"extract", "Print an image's signature as JSON", std::make_shared<Extract>()}};
 }
 
 }  // namespace weft::cli

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/random.h"
-#include "core/search/index.h"
+#include "core/search/neighbours.h"
 
 namespace weft {
 

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "core/evaluate/split.h"
+#include "core/evaluate/weights.h"
 
 namespace weft {
 namespace {
 
 constexpr std::size_t kMaxBytes = std::size_t{4} << 30;
-constexpr int kMostQueries = 2500;
+constexpr int kMostQueries = 2500, kMostHeldOut = 20000;
 
 // The keys of this table that the preset has, and that the user has not fixed.
 SweepGrid DefaultGrid(const Recipe& given, const Recipe& resolved) {
@@ -39,7 +42,79 @@ absl::StatusOr<std::vector<Parameters>> Combinations(const SweepGrid& grid) {
   return combinations;
 }
 
+absl::StatusOr<RetrievalScores> ScoreHalf(const Examples& half, const std::string& group_by,
+                                          std::uint64_t seed, Progress& progress) {
+  Random random(seed, 1);
+  Progress step = progress.Within();
+  WEFT_ASSIGN_OR_RETURN(
+      RetrievalScores scores,
+      ScoreRetrieval(half, half.Draw(kMostQueries, random), GroupsBy(half, group_by), step));
+  if (half.classes() < 2 || scores.queries == 0) {
+    return FailedPrecondition(
+        "tuning needs two labels, with four images or groups each; give a folder with one folder a "
+        "class");
+  }
+  return scores;
+}
+
+// The same for the same items and seed.
+std::pair<Examples, Examples> Halves(const Examples& examples, const std::string& group_by,
+                                     std::uint64_t seed) {
+  Random random(seed);
+  const Split split = SplitExamples(examples, GroupsBy(examples, group_by), 0.5, random);
+  return {examples.Subset(split.train), examples.Subset(split.test)};
+}
+
+absl::Status CheckHasWeights(const Recipe& recipe) {
+  if (recipe.parameters.contains("weights")) return absl::OkStatus();
+  return FailedPrecondition("{} has no feature weights to learn; the multiscale presets do",
+                            recipe.preset);
+}
+
 }  // namespace
+
+absl::StatusOr<SweepResult> LearnWeights(const SignatureFamily& family,
+                                         std::span<const IndexEntry> entries,
+                                         const std::string& group_by, std::uint64_t seed,
+                                         Progress& progress) {
+  WEFT_RETURN_IF_ERROR(CheckHasWeights(family.recipe()));
+  Settings given(family.recipe().parameters);
+  const auto [tuning, all_held_out] = Halves(Examples(family.space(), entries), group_by, seed);
+  Random random(seed, 2);
+  const Examples held_out = all_held_out.Subset(all_held_out.Draw(kMostHeldOut, random));
+  SweepResult result{
+      .candidates = {{.parameters = {{"weights", family.recipe().parameters.at("weights")}}}, {}}};
+  WEFT_ASSIGN_OR_RETURN(result.candidates[0].held_out,
+                        ScoreHalf(held_out, group_by, seed, progress));
+  WEFT_ASSIGN_OR_RETURN(
+      const auto weights,
+      FeatureWeights::Learn(tuning, given.Real("ridge", 1, 0, 100), random, progress));
+
+  std::vector<Signature> rows(held_out.size());
+  std::vector<IndexEntry> weighted(held_out.size());
+  for (int i = 0; i < held_out.size(); ++i) {
+    WEFT_ASSIGN_OR_RETURN(rows[i], weights.Apply(family.space(), held_out.row(i)));
+    weighted[i] = {.item = held_out.entries()[i].item, .row = rows[i].data()};
+  }
+  WEFT_ASSIGN_OR_RETURN(result.candidates[1].held_out,
+                        ScoreHalf(Examples(family.space(), weighted), group_by, seed, progress));
+  std::vector<double> factors = weights.factors();
+  if (!given.Is("weights", "default", true))
+    std::ranges::transform(given.Reals("weights", {}, 0, 1e4), factors, factors.begin(),
+                           std::multiplies());
+  result.candidates[1].parameters["weights"] = fmt::format("{:.4g}", fmt::join(factors, ","));
+  result.best = result.candidates[1].held_out.anmrr < result.candidates[0].held_out.anmrr ? 1 : 0;
+  return result;
+}
+
+absl::StatusOr<std::unique_ptr<Sweep>> Sweep::ForLearning(const Recipe& base) {
+  WEFT_ASSIGN_OR_RETURN(const SignatureFamily family, SignatureFamily::Create(base));
+  WEFT_RETURN_IF_ERROR(CheckHasWeights(family.recipe()));
+  auto sweep = std::make_unique<Sweep>();
+  sweep->learns_ = true;
+  sweep->trials_.push_back({.family = family});
+  return sweep;
+}
 
 absl::StatusOr<std::unique_ptr<Sweep>> Sweep::Create(const Recipe& base, SweepGrid grid) {
   WEFT_ASSIGN_OR_RETURN(const SignatureFamily given, SignatureFamily::Create(base));
@@ -100,21 +175,11 @@ absl::StatusOr<SweepResult> Sweep::Finish(const std::string& group_by, std::uint
         entries.push_back({.item = &image.item, .row = image.signatures[t]->data()});
     }
     if (!candidate.status.ok()) continue;
-    const Examples examples(trials_[t].family.space(), entries);
-    Random random(seed);  // The same halves for every candidate.
-    const Split split = SplitExamples(examples, GroupsBy(examples, group_by), 0.5, random);
-    for (const auto& [half, scores] :
-         {std::pair(&split.train, &candidate.tuning), {&split.test, &candidate.held_out}}) {
-      const Examples subset = examples.Subset(*half);
-      Progress step = progress.Within();
-      WEFT_ASSIGN_OR_RETURN(*scores, ScoreRetrieval(subset, subset.Draw(kMostQueries, random),
-                                                    GroupsBy(subset, group_by), step));
-      if (examples.classes() < 2 || scores->queries == 0) {
-        return FailedPrecondition(
-            "tuning needs two labels, with four images or groups each; give a folder with one "
-            "folder a class");
-      }
-    }
+    if (learns_) return LearnWeights(base(), entries, group_by, seed, progress);
+    const auto [tuning, held_out] =
+        Halves(Examples(trials_[t].family.space(), entries), group_by, seed);
+    WEFT_ASSIGN_OR_RETURN(candidate.tuning, ScoreHalf(tuning, group_by, seed, progress));
+    WEFT_ASSIGN_OR_RETURN(candidate.held_out, ScoreHalf(held_out, group_by, seed, progress));
     if (result.best < 0 || candidate.tuning.anmrr < result.candidates[result.best].tuning.anmrr)
       result.best = static_cast<int>(t);
   }

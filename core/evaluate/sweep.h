@@ -30,12 +30,23 @@ struct SweepResult {
   int best = 0;
 };
 
+// Learns the recipe's `weights` on half of the labelled `entries`, which `family` made. The two
+// candidates are the recipe as it is and with them. Only the other half is scored, and picks the
+// best.
+absl::StatusOr<SweepResult> LearnWeights(const SignatureFamily& family,
+                                         std::span<const IndexEntry> entries,
+                                         const std::string& group_by, std::uint64_t seed,
+                                         Progress& progress);
+
 class Sweep {
  public:
   static constexpr std::size_t kMaxCandidates = 256;
 
   // Tries every combination in `grid`. An empty one sweeps the preset's most sensitive keys.
   static absl::StatusOr<std::unique_ptr<Sweep>> Create(const Recipe& base, SweepGrid grid);
+
+  // Tries only `base`, and finishes with LearnWeights.
+  static absl::StatusOr<std::unique_ptr<Sweep>> ForLearning(const Recipe& base);
 
   // For reading images, which all candidates do alike.
   const SignatureFamily& base() const { return trials_.front().family; }
@@ -58,6 +69,7 @@ class Sweep {
     std::vector<absl::StatusOr<Signature>> signatures;  // One a trial.
   };
 
+  bool learns_ = false;
   std::vector<Trial> trials_;
   std::mutex mutex_;
   std::vector<Image> images_;

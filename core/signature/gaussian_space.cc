@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "core/models/barycentre.h"
+#include "core/signature/outline.h"
+#include "core/simd/products.h"
 
 namespace weft {
 namespace {
@@ -14,12 +16,30 @@ enum Norm : std::uint8_t { kPrecisionNorm, kMomentNorm };
 
 }  // namespace
 
-GaussianSpace::GaussianSpace(std::vector<GaussianBlock> blocks) : blocks_(std::move(blocks)) {
-  for (const GaussianBlock& block : blocks_) {
+Gaussian GaussianOf(const GaussianTerm& term, const float* row) {
+  return {.mean = Eigen::VectorXf::Map(row + term.mean_at, term.dimension).cast<double>(),
+          .covariance = UnpackSymmetric(row + term.covariance_at, term.dimension)};
+}
+
+Eigen::MatrixXd Embedded(const Gaussian& gaussian, const Eigen::VectorXd& origin) {
+  Eigen::VectorXd lifted(origin.size() + 1);
+  lifted << gaussian.mean - origin, 1;
+  Eigen::MatrixXd matrix = lifted * lifted.transpose();
+  matrix.topLeftCorner(origin.size(), origin.size()) += gaussian.covariance;
+  return matrix;
+}
+
+GaussianSpace::GaussianSpace(const std::vector<GaussianBlock>& blocks) {
+  for (const GaussianBlock& block : blocks) {
+    terms_.push_back({.dimension = block.dimension,
+                      .weight = block.weight,
+                      .mean_at = static_cast<std::size_t>(layout_.means),
+                      .covariance_at = static_cast<std::size_t>(layout_.triangles)});
     layout_.dimensions.push_back(block.dimension);
     layout_.means += block.dimension;
     layout_.triangles += TriangleSize(block.dimension);
   }
+  for (GaussianTerm& term : terms_) term.covariance_at += layout_.means;
 }
 
 std::size_t GaussianSpace::row_size() const { return norms_at() + simd::kMaxLanes; }
@@ -36,21 +56,16 @@ std::vector<float> GaussianSpace::Pack(std::span<const Gaussian> gaussians) cons
 }
 
 std::vector<Gaussian> GaussianSpace::Unpack(const float* row) const {
-  std::vector<Gaussian> gaussians;
-  const float* covariance = row + layout_.means;
-  for (const int dimension : layout_.dimensions) {
-    gaussians.push_back({.mean = Eigen::VectorXf::Map(row, dimension).cast<double>(),
-                         .covariance = UnpackSymmetric(covariance, dimension)});
-    row += dimension;
-    covariance += TriangleSize(dimension);
-  }
+  std::vector<Gaussian> gaussians(terms_.size());
+  std::ranges::transform(terms_, gaussians.begin(),
+                         [row](const GaussianTerm& term) { return GaussianOf(term, row); });
   return gaussians;
 }
 
 absl::Status GaussianSpace::Derive(float* row) const {
   float* const precisions = row + parameter_count();
   float* out = precisions;
-  auto block = blocks_.begin();
+  auto block = terms_.begin();
   for (const Gaussian& gaussian : Unpack(row)) {
     const auto roots = CovarianceRoots::Of(gaussian.covariance);
     if (!roots) return InvalidArgument("a covariance in the signature is not positive definite");
@@ -72,7 +87,7 @@ double GaussianSpace::Divergence(const float* a, const float* b) const {
 
 absl::StatusOr<Signature> GaussianSpace::Barycentre(std::span<const float* const> rows,
                                                     Side side) const {
-  std::vector<std::vector<Gaussian>> by_block(blocks_.size());
+  std::vector<std::vector<Gaussian>> by_block(terms_.size());
   for (const float* row : rows) {
     auto block = by_block.begin();
     for (Gaussian& gaussian : Unpack(row)) (block++)->push_back(std::move(gaussian));
@@ -81,6 +96,61 @@ absl::StatusOr<Signature> GaussianSpace::Barycentre(std::span<const float* const
   std::ranges::transform(by_block, centres.begin(),
                          [side](const auto& models) { return weft::Barycentre(models, side); });
   return FromParameters(Pack(centres));
+}
+
+// With m a mean less the origin's, S a covariance and L a precision, the moments are S + m m', m
+// and 1, and the naturals L, -2 L m and m' L m less the dimension. With L scaled as it is stored, J
+// is the sum of their two products.
+void GaussianSpace::Lift(const float* row, const float* origin, float* moments,
+                         float* naturals) const {
+  float* const mean = moments + layout_.triangles;
+  float* const pull = naturals + layout_.triangles;
+  const float* const covariance = row + layout_.means;
+  const float* const precision = row + parameter_count();
+  for (int i = 0; i < layout_.means; ++i) mean[i] = row[i] - origin[i];
+  std::fill_n(pull, layout_.means, 0.0F);
+  std::copy_n(precision, layout_.triangles, naturals);
+  float constant = 0;
+  int at = 0, i = 0;
+  for (const GaussianTerm& term : terms_) {
+    constant -= static_cast<float>(term.weight * term.dimension / 2);
+    for (int length = term.dimension; length > 0; at += length--, ++i) {
+      const auto rest = Eigen::VectorXf::Map(mean + i, length);
+      const auto weights = Eigen::VectorXf::Map(precision + at, length);
+      Eigen::VectorXf::Map(moments + at, length) =
+          Eigen::VectorXf::Map(covariance + at, length) + (mean[i] * rest);
+      Eigen::VectorXf::Map(pull + i, length) -= mean[i] * weights;
+      const float along = weights.dot(rest);
+      pull[i] -= along;
+      constant += mean[i] * along;
+    }
+  }
+  mean[layout_.means] = 1;
+  pull[layout_.means] = constant;
+}
+
+simd::Planes GaussianSpace::Table(std::span<const float* const> rows) const {
+  const int size = static_cast<int>(rows.size()), width = static_cast<int>(parameter_count()) + 1;
+  const int padded = (size + simd::kProductRows - 1) / simd::kProductRows * simd::kProductRows;
+  simd::Planes moments(padded, width), naturals(width, size);
+  std::vector<float> column(width);
+  for (int i = 0; i < size; ++i) {
+    Lift(rows[i], rows[0], moments[i], column.data());
+    for (int k = 0; k < width; ++k) naturals[k][i] = column[k];
+  }
+  simd::Planes table = simd::Planes::Uninitialised(padded, size);
+  simd::MatrixProduct(moments, naturals, table);
+  for (int i = 0; i < size; ++i) {
+    for (int j = 0; j < i; ++j)
+      table[i][j] = table[j][i] = std::max(table[i][j] + table[j][i], 0.0F);
+    table[i][i] = 0;
+  }
+  return table;
+}
+
+void GaussianSpace::AddOutline(const float* row, Outline& outline) const {
+  for (const GaussianTerm& term : terms_)
+    outline.parts.push_back({.gaussian = GaussianOf(term, row), .weight = term.weight});
 }
 
 void GaussianSpace::LowerBounds(const float* query, std::span<const float* const> rows,

@@ -15,10 +15,16 @@ struct GaussianBlock {
   double weight = 1;
 };
 
+Gaussian GaussianOf(const GaussianTerm& term, const float* row);
+
+// The SPD matrix P for which J = tr(P1^-1 P2 + P2^-1 P1) / 2 - size, with means taken from
+// `origin`.
+Eigen::MatrixXd Embedded(const Gaussian& gaussian, const Eigen::VectorXd& origin);
+
 // The parameters are every block's mean, then every block's covariance as its upper triangle.
 class GaussianSpace : public ModelSpace {
  public:
-  explicit GaussianSpace(std::vector<GaussianBlock> blocks);
+  explicit GaussianSpace(const std::vector<GaussianBlock>& blocks);
 
   std::vector<float> Pack(std::span<const Gaussian> gaussians) const;
   std::vector<Gaussian> Unpack(const float* row) const;
@@ -29,14 +35,19 @@ class GaussianSpace : public ModelSpace {
   double Divergence(const float* a, const float* b) const override;
   void LowerBounds(const float* query, std::span<const float* const> rows,
                    float* out) const override;
+  simd::Planes Table(std::span<const float* const> rows) const override;
+  std::vector<GaussianTerm> GaussianTerms() const override { return terms_; }
+  bool has_outlines() const override { return true; }
+  void AddOutline(const float* row, Outline& outline) const override;
   bool has_barycentres() const override { return true; }
   absl::StatusOr<Signature> Barycentre(std::span<const float* const> rows,
                                        Side side) const override;
 
  private:
+  void Lift(const float* row, const float* origin, float* moments, float* naturals) const;
   std::size_t norms_at() const { return parameter_count() + layout_.triangles; }
 
-  std::vector<GaussianBlock> blocks_;
+  std::vector<GaussianTerm> terms_;
   simd::GaussianLayout layout_;
 };
 

@@ -6,6 +6,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/signature/outline.h"
+
 namespace weft {
 namespace {
 
@@ -102,6 +104,26 @@ double MixtureSpace<Component>::Divergence(const float* a, const float* b) const
     least = std::min(least, first + half(b, a, (layout_.turns - turn) % layout_.turns));
   }
   return std::max(least, 0.0);
+}
+
+// The Gaussian with the same moments.
+template <typename Component>
+void MixtureSpace<Component>::AddOutline(const float* row, Outline& outline) const {
+  const int size = layout_.dimension;
+  Moments moments{.mean = Eigen::VectorXd::Zero(size),
+                  .covariance = Eigen::MatrixXd::Zero(size, size)};
+  for (int k = KernelsOf(row, 0).count; k > 0; --k, row += component_size_) {
+    const Eigen::MatrixXd samples =
+        Component::Unpack(row + 1, size).value().FromNormals(normals_.points);
+    const Eigen::VectorXd weights = *row * normals_.weights;
+    moments.weight += weights.sum();
+    moments.mean += samples * weights;
+    moments.covariance += samples * weights.asDiagonal() * samples.transpose();
+  }
+  moments.mean /= moments.weight;
+  moments.covariance =
+      (moments.covariance / moments.weight) - (moments.mean * moments.mean.transpose());
+  outline.parts.push_back({.gaussian = Gaussian::Fit(moments, 1e-6)});
 }
 
 template class MixtureSpace<Gaussian>;

@@ -3,11 +3,23 @@
 #include <algorithm>
 #include <cmath>
 
+#include <oneapi/tbb/parallel_for.h>
+
 namespace weft {
 
 void ModelSpace::LowerBounds(const float* /*query*/, std::span<const float* const> rows,
                              float* out) const {
   std::fill_n(out, rows.size(), 0.0F);
+}
+
+simd::Planes ModelSpace::Table(std::span<const float* const> rows) const {
+  const int size = static_cast<int>(rows.size());
+  simd::Planes table(size, size);
+  tbb::parallel_for(0, size, [&](int i) {
+    for (int j = 0; j < i; ++j)
+      table[i][j] = table[j][i] = static_cast<float>(Divergence(rows[i], rows[j]));
+  });
+  return table;
 }
 
 absl::StatusOr<Signature> ModelSpace::Barycentre(std::span<const float* const> /*rows*/,

@@ -9,6 +9,7 @@
 
 #include "base/status.h"
 #include "core/models/side.h"
+#include "core/simd/planes.h"
 
 namespace weft {
 
@@ -16,6 +17,16 @@ namespace weft {
 using Signature = std::vector<float>;
 
 enum class Measure : std::uint8_t { kJeffrey, kGeodesic };
+
+struct Outline;
+
+// A Gaussian within a row, whose Jeffrey divergence counts with some weight.
+struct GaussianTerm {
+  int dimension = 0;
+  double weight = 1;
+  std::size_t mean_at = 0;
+  std::size_t covariance_at = 0;  // Of its upper triangle.
+};
 
 // Immutable, and safe to share between threads. A `const float*` is a row of `row_size()` floats.
 class ModelSpace {
@@ -38,6 +49,17 @@ class ModelSpace {
   // from `query`. The closer it is, the fewer divergences a search needs.
   virtual void LowerBounds(const float* query, std::span<const float* const> rows,
                            float* out) const;
+
+  // Optional: the divergences between all of `rows`, near enough to build a graph on. They are most
+  // accurate around the first.
+  virtual simd::Planes Table(std::span<const float* const> rows) const;
+
+  // Optional: the terms that the divergence is the sum of, if they are all Gaussian.
+  virtual std::vector<GaussianTerm> GaussianTerms() const { return {}; }
+
+  // Optional: adds to `outline`, the same parts for every row. A space without one is scanned.
+  virtual bool has_outlines() const { return false; }
+  virtual void AddOutline(const float* /*row*/, Outline& /*outline*/) const {}
 
   // Optional: the model at the centre of `rows`, of which there is at least one. A geodesic measure
   // has one centre for every side. FAILED_PRECONDITION if this space has none.

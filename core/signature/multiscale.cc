@@ -212,7 +212,7 @@ std::unique_ptr<Extractor> Make(Settings& settings, Options options) {
   options.chroma_weight = settings.Real("chroma_weight", options.chroma_weight, 0, 100);
   options.standardise = settings.Flag("standardise", options.standardise);
   if (!settings.Is("weights", "default", true)) {
-    options.weights = settings.Reals("weights", {}, 0, 100);
+    options.weights = settings.Reals("weights", {}, 0, 1e4);
     const int features = kTexture + (options.colour_weight > 0 ? kColourEdges + kColours : 0);
     if (std::ssize(options.weights) != features) {
       settings.Fail(

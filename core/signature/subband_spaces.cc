@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <utility>
+
+#include "core/signature/outline.h"
 
 namespace weft {
 namespace {
@@ -44,6 +47,19 @@ double MarginalSpace::Divergence(const float* a, const float* b) const {
   return weight_ * std::max(p.DivergenceTo(q) + q.DivergenceTo(p), 0.0);
 }
 
+// Twice the root of each bin's probability, which has the same metric as J between near models.
+void MarginalSpace::AddOutline(const float* row, Outline& outline) const {
+  constexpr int kBins = 24;
+  constexpr double kFirstLog = -4, kBinWidth = 0.5;
+  const GeneralisedGamma model = MarginalAt(row);
+  double below = 0;
+  for (int bin = 0; bin < kBins; ++bin) {
+    const double up_to =
+        bin + 1 == kBins ? 1 : std::max(model.Cdf(kFirstLog + (bin * kBinWidth)), below);
+    outline.coordinates.push_back(2 * std::sqrt(weight_ * (up_to - std::exchange(below, up_to))));
+  }
+}
+
 absl::StatusOr<Signature> MarginalSpace::Barycentre(std::span<const float* const> rows,
                                                     Side side) const {
   std::vector<GeneralisedGamma> models;
@@ -81,6 +97,19 @@ double EllipticalSpace::Divergence(const float* a, const float* b) const {
          (2 * std::pow(double{*a} - *b, 2));
 }
 
+void EllipticalSpace::AddOutline(const float* row, Outline& outline) const {
+  const Eigen::MatrixXd log = UnpackSymmetric(row, dimension_);
+  // Stretches the direction of the identity by as much as the term in the trace does.
+  const double stretch = std::sqrt(1 + (dimension_ * (curvature_ - 0.25) / (2 * curvature_))) - 1;
+  for (int j = 0; j < dimension_; ++j) {
+    outline.coordinates.push_back(std::sqrt(2 * curvature_) *
+                                  (log(j, j) + (stretch * log.trace() / dimension_)));
+    for (int i = 0; i < j; ++i)
+      outline.coordinates.push_back(2 * std::sqrt(curvature_) * log(i, j));
+  }
+  outline.coordinates.push_back(std::numbers::sqrt2 * row[TriangleSize(dimension_)]);
+}
+
 absl::StatusOr<Signature> EllipticalSpace::Barycentre(std::span<const float* const> rows,
                                                       Side /*side*/) const {
   Eigen::VectorXd sum = Eigen::VectorXd::Zero(static_cast<int>(parameter_count()));
@@ -109,6 +138,24 @@ double ProductSpace::Divergence(const float* a, const float* b) const {
   for (std::size_t i = 0; i < parts_.size(); ++i)
     sum += parts_[i]->Divergence(a + starts_[i], b + starts_[i]);
   return measure() == Measure::kGeodesic ? std::sqrt(sum) : sum;
+}
+
+void ProductSpace::AddOutline(const float* row, Outline& outline) const {
+  for (std::size_t i = 0; i < parts_.size(); ++i) parts_[i]->AddOutline(row + starts_[i], outline);
+}
+
+std::vector<GaussianTerm> ProductSpace::GaussianTerms() const {
+  std::vector<GaussianTerm> all;
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    std::vector<GaussianTerm> terms = parts_[i]->GaussianTerms();
+    if (terms.empty()) return {};
+    for (GaussianTerm& term : terms) {
+      term.mean_at += starts_[i];
+      term.covariance_at += starts_[i];
+      all.push_back(term);
+    }
+  }
+  return all;
 }
 
 absl::StatusOr<Signature> ProductSpace::Barycentre(std::span<const float* const> rows,

@@ -81,6 +81,8 @@ class Service final : public v1::WeftService::Service {
   WEFT_UNARY(GetScene)
   WEFT_UNARY(DeleteScene)
   WEFT_UNARY(Search)
+  WEFT_UNARY(BatchSearch)
+  WEFT_STREAMED(FindDuplicates)
   WEFT_UNARY(Extract)
   WEFT_UNARY(Compare)
   WEFT_UNARY(Classify)

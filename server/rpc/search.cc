@@ -1,26 +1,56 @@
 #include "server/rpc/search.h"
 
+#include "core/search/duplicates.h"
+#include "server/compute.h"
 #include "server/rpc/convert.h"
 
 namespace weft::rpc {
 namespace {
 
-constexpr std::uint32_t kMaxHits = 100000;
+constexpr std::uint32_t kMaxHits = 100000, kMaxBatchHits = 1000000;
+constexpr int kMaxExamples = 100, kMaxBatch = 1024;
+
+absl::Status CheckDivergence(double largest) {
+  if (largest >= 0) return absl::OkStatus();
+  return InvalidArgument("the largest divergence is {}, and must be 0 or more", largest);
+}
 
 absl::StatusOr<SearchOptions> OptionsFrom(const v1::SearchRequest& request) {
-  SearchOptions options;
+  SearchOptions options{.exact = request.exact()};
   if (request.has_k()) options.k = request.k();
   if (options.k == 0 || options.k > kMaxHits) {
     return InvalidArgument("k is {}, and must be from 1 to {}", options.k, kMaxHits);
   }
   if (request.has_max_divergence()) options.max_divergence = request.max_divergence();
-  if (!(options.max_divergence >= 0)) {
-    return InvalidArgument("the largest divergence is {}, and must be 0 or more",
-                           options.max_divergence);
-  }
+  WEFT_RETURN_IF_ERROR(CheckDivergence(options.max_divergence));
   options.group_by = request.group_by();
   WEFT_ASSIGN_OR_RETURN(options.filter, FromProto(request.filter()));
   return options;
+}
+
+absl::StatusOr<Question> QuestionFrom(const v1::SearchRequest& request, const ItemStore& items) {
+  if (!v1::Rerank_IsValid(request.rerank()))
+    return InvalidArgument("this server knows no re-ranking {}",
+                           static_cast<int>(request.rerank()));
+  if (std::max(request.positives_size(), request.negatives_size()) > kMaxExamples) {
+    return InvalidArgument("feedback takes at most {} positive and {} negative examples",
+                           kMaxExamples, kMaxExamples);
+  }
+  Question question{.diffuse = request.rerank() == v1::RERANK_DIFFUSION};
+  if (request.has_query() || request.positives().empty()) {
+    WEFT_ASSIGN_OR_RETURN(question.positives.emplace_back(), FromProto(request.query(), items));
+  }
+  for (const auto& [examples, signatures] : {std::pair(&request.positives(), &question.positives),
+                                             {&request.negatives(), &question.negatives}}) {
+    for (const v1::Query& example : *examples) {
+      WEFT_ASSIGN_OR_RETURN(signatures->emplace_back(), FromProto(example, items));
+    }
+  }
+  return question;
+}
+
+Searcher SearcherOf(const ItemStore& items) {
+  return std::bind_front(&CandidateSource::Nearest, &items.candidates());
 }
 
 absl::StatusOr<SignatureFamily> FamilyFor(const Call& call, const v1::ExtractRequest& request) {
@@ -47,10 +77,53 @@ absl::Status Handle(const Call& call, const v1::SearchRequest& request,
                     v1::SearchResponse& response) {
   WEFT_ASSIGN_OR_RETURN(const SearchOptions options, OptionsFrom(request));
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-  WEFT_ASSIGN_OR_RETURN(const Signature query, FromProto(request.query(), *items));
-  WEFT_ASSIGN_OR_RETURN(const SearchResult result, items->candidates().Nearest(query, options));
-  for (const Hit& hit : result.hits) *response.add_hits() = ToProto(hit.item, hit.divergence);
-  response.set_exact(result.exact);
+  WEFT_ASSIGN_OR_RETURN(const Question question, QuestionFrom(request, *items));
+  WEFT_ASSIGN_OR_RETURN(const Ranking ranking,
+                        Rank(items->family().space(), question, options, SearcherOf(*items)));
+  for (const auto& [neighbour, score] : ranking.hits) {
+    v1::Hit& hit = *response.add_hits() = ToProto(*neighbour.entry.item, neighbour.divergence);
+    if (score) hit.set_score(*score);
+  }
+  response.set_exact(ranking.exact);
+  return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::BatchSearchRequest& request,
+                    v1::BatchSearchResponse& response) {
+  std::uint64_t hits = 0;
+  for (const v1::SearchRequest& one : request.requests()) hits += one.k();
+  if (request.requests_size() > kMaxBatch || hits > kMaxBatchHits) {
+    return InvalidArgument("a batch takes at most {} searches and {} hits; send several", kMaxBatch,
+                           kMaxBatchHits);
+  }
+  while (response.results_size() < request.requests_size()) response.add_results();
+  return SilentProgress(call).ForEach("", request.requests_size(), [&](int i) {
+    v1::BatchSearchResponse::Result& result = *response.mutable_results(i);
+    const absl::Status status =
+        Guarded([&] { return Handle(call, request.requests(i), *result.mutable_response()); });
+    if (!status.ok()) *result.mutable_error() = ToError(status);
+  });
+}
+
+absl::Status Handle(const Call& call, const v1::FindDuplicatesRequest& request,
+                    const Writer<v1::FindDuplicatesResponse>& write) {
+  SearchOptions options{.max_divergence = request.max_divergence(), .exact = request.exact()};
+  WEFT_RETURN_IF_ERROR(CheckDivergence(options.max_divergence));
+  WEFT_ASSIGN_OR_RETURN(options.filter, FromProto(request.filter()));
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
+  Progress progress = StreamedProgress(call, write);
+  WEFT_ASSIGN_OR_RETURN(const Duplicates found,
+                        Duplicates::Find(items->family().space(), snapshot.Entries(options.filter),
+                                         options, SearcherOf(*items), progress));
+  v1::FindDuplicatesResponse response;
+  for (const std::vector<Neighbour>& group : found.groups) {
+    auto& members = *response.add_groups()->mutable_items();
+    for (const Neighbour& member : group)
+      *members.Add() = ToProto(*member.entry.item, member.divergence);
+  }
+  response.set_exact(found.exact);
+  write(response);
   return absl::OkStatus();
 }
 

@@ -47,19 +47,25 @@ void Fill(const SweepResult& result, v1::Tuning& out) {
   }
 }
 
-}  // namespace
+absl::StatusOr<SweepResult> TuneOnCollection(const Call& call,
+                                             const v1::TuneRequest::Settings& settings,
+                                             Progress& progress) {
+  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(settings.collection()));
+  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
+  return LearnWeights(items->family(), snapshot.Entries(), settings.group_by(), settings.seed(),
+                      progress);
+}
 
-absl::Status Handle(const Call& call, const Reader<v1::TuneRequest>& read,
-                    const Writer<v1::TuneResponse>& write) {
-  v1::TuneRequest request;
-  if (!read(&request)) return InvalidArgument("Tune was sent no images");
+absl::StatusOr<SweepResult> TuneOnImages(const Call& call, v1::TuneRequest request,
+                                         const Reader<v1::TuneRequest>& read, Progress& progress,
+                                         v1::Tuning& out) {
   const v1::TuneRequest::Settings settings = request.settings();
   SweepGrid grid;
   for (const auto& axis : settings.sweep())
     std::ranges::copy(axis.values(), std::back_inserter(grid[axis.key()]));
-  WEFT_ASSIGN_OR_RETURN(const auto sweep, Sweep::Create(FromProto(settings.recipe()), grid));
-
-  v1::TuneResponse response;
+  const Recipe recipe = FromProto(settings.recipe());
+  WEFT_ASSIGN_OR_RETURN(const auto sweep, settings.learn() ? Sweep::ForLearning(recipe)
+                                                           : Sweep::Create(recipe, grid));
   for (bool more = true; more;) {
     std::vector<v1::TuneRequest> batch;
     for (std::size_t bytes = 0; more && batch.size() < kBatchImages && bytes < kBatchBytes;
@@ -67,11 +73,29 @@ absl::Status Handle(const Call& call, const Reader<v1::TuneRequest>& read,
       bytes += request.image().data().size();
       batch.push_back(std::exchange(request, {}));
     }
-    WEFT_RETURN_IF_ERROR(AddBatch(call, *sweep, std::move(batch), *response.mutable_tuning()));
+    WEFT_RETURN_IF_ERROR(AddBatch(call, *sweep, std::move(batch), out));
   }
+  return sweep->Finish(settings.group_by(), settings.seed(), progress);
+}
+
+}  // namespace
+
+absl::Status Handle(const Call& call, const Reader<v1::TuneRequest>& read,
+                    const Writer<v1::TuneResponse>& write) {
+  v1::TuneRequest request;
+  if (!read(&request)) return InvalidArgument("Tune was sent no images");
+  const v1::TuneRequest::Settings settings = request.settings();
+  const bool stored = !settings.collection().empty();
+  if ((settings.learn() || stored) && !settings.sweep().empty())
+    return InvalidArgument("weights are learnt under one recipe, so nothing can be swept");
+  if (stored && (request.has_image() || settings.recipe().ByteSizeLong() > 0))
+    return InvalidArgument("a collection has its own images and signature; give neither");
+  v1::TuneResponse response;
   Progress progress = StreamedProgress(call, write);
-  WEFT_ASSIGN_OR_RETURN(const SweepResult result,
-                        sweep->Finish(settings.group_by(), settings.seed(), progress));
+  WEFT_ASSIGN_OR_RETURN(
+      const SweepResult result,
+      stored ? TuneOnCollection(call, settings, progress)
+             : TuneOnImages(call, std::move(request), read, progress, *response.mutable_tuning()));
   Fill(result, *response.mutable_tuning());
   write(response);
   return absl::OkStatus();

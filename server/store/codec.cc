@@ -25,6 +25,22 @@ std::shared_ptr<const Placement> PlacementOf(const records::Item& item) {
   return std::make_shared<Placement>(std::move(placement));
 }
 
+void Fill(const Item& item, records::Item& stored) {
+  stored.set_label(item.label);
+  stored.mutable_metadata()->insert(item.metadata.begin(), item.metadata.end());
+  if (item.placement == nullptr) return;
+  Fill(*item.placement, *stored.mutable_placement());
+  stored.set_width(item.placement->box[2]);
+  stored.set_height(item.placement->box[3]);
+}
+
+Item ItemOf(std::string_view id, const records::Item& stored) {
+  return {.id = std::string(id),
+          .label = stored.label(),
+          .metadata = {stored.metadata().begin(), stored.metadata().end()},
+          .placement = PlacementOf(stored)};
+}
+
 }  // namespace
 
 std::string Encode(const CollectionRecord& record) {
@@ -57,12 +73,11 @@ absl::StatusOr<CollectionRecord> DecodeCollection(std::string_view name, std::st
 std::string Encode(const ItemRecord& record) {
   records::Item stored;
   stored.set_version(record.version);
-  stored.set_label(record.item.label);
-  stored.mutable_metadata()->insert(record.item.metadata.begin(), record.item.metadata.end());
+  Fill(record.item, stored);
   stored.set_content_hash(record.content_hash);
   stored.set_width(record.width);
   stored.set_height(record.height);
-  if (record.item.placement != nullptr) Fill(*record.item.placement, *stored.mutable_placement());
+
   stored.mutable_signature()->Add(record.parameters.begin(), record.parameters.end());
   return stored.SerializeAsString();
 }
@@ -72,15 +87,30 @@ absl::StatusOr<ItemRecord> DecodeItem(std::string_view id, std::string_view byte
   if (!stored.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     return DataLoss("the record of item '{}' is damaged", id);
   }
-  return ItemRecord{.item = {.id = std::string(id),
-                             .label = stored.label(),
-                             .metadata = {stored.metadata().begin(), stored.metadata().end()},
-                             .placement = PlacementOf(stored)},
+  return ItemRecord{.item = ItemOf(id, stored),
                     .content_hash = stored.content_hash(),
                     .width = stored.width(),
                     .height = stored.height(),
                     .parameters = {stored.signature().begin(), stored.signature().end()},
                     .version = stored.version()};
+}
+
+std::string EncodeItems(std::span<const IndexEntry> entries) {
+  records::IndexItems stored;
+  for (const IndexEntry& entry : entries) {
+    stored.add_ids(entry.item->id);
+    Fill(*entry.item, *stored.add_items());
+  }
+  return stored.SerializeAsString();
+}
+
+bool DecodeItems(const std::string& bytes, std::vector<Item>& items) {
+  google::protobuf::Arena arena;
+  auto& stored = *google::protobuf::Arena::CreateMessage<records::IndexItems>(&arena);
+  if (!stored.ParseFromString(bytes) || stored.ids_size() != stored.items_size()) return false;
+  for (int i = 0; i < stored.ids_size(); ++i)
+    items.push_back(ItemOf(stored.ids(i), stored.items(i)));
+  return true;
 }
 
 std::string Encode(const SceneRecord& record) {

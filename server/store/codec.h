@@ -24,6 +24,10 @@ absl::StatusOr<SceneRecord> DecodeScene(std::string_view id, std::string_view by
 absl::StatusOr<CollectionRecord> DecodeCollection(std::string_view name, std::string_view bytes);
 absl::StatusOr<ItemRecord> DecodeItem(std::string_view id, std::string_view bytes);
 
+// Only the items of `entries`. Decoding appends them, and returns whether it could.
+std::string EncodeItems(std::span<const IndexEntry> entries);
+bool DecodeItems(const std::string& bytes, std::vector<Item>& items);
+
 std::string Encode(const Classifier& classifier, const ModelSpace& space,
                    const std::string& fingerprint);
 // Nothing unless `bytes` hold a classifier with this fingerprint.

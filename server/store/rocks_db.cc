@@ -17,14 +17,6 @@ static_assert(std::endian::native == std::endian::little, "RocksDB's counters ar
 constexpr std::string_view kFormatKey = "format";
 constexpr std::string_view kFormatVersion = "1";
 
-absl::Status FromRocks(const rocksdb::Status& status) {
-  if (status.ok()) return absl::OkStatus();
-  if (status.IsNoSpace())
-    return ResourceExhausted("the server's disk is full: {}", status.ToString());
-  if (status.IsCorruption()) return DataLoss("the store is damaged: {}", status.ToString());
-  return Internal("the store failed: {}", status.ToString());
-}
-
 // The first key after all that start with `prefix`.
 std::string EndOf(std::string prefix) {
   while (prefix.back() == '\xFF') prefix.pop_back();
@@ -75,6 +67,14 @@ absl::Status CheckFormat(const rocksdb::Options& options, const std::filesystem:
 }
 
 }  // namespace
+
+absl::Status FromRocks(const rocksdb::Status& status) {
+  if (status.ok()) return absl::OkStatus();
+  if (status.IsNoSpace())
+    return ResourceExhausted("the server's disk is full: {}", status.ToString());
+  if (status.IsCorruption()) return DataLoss("the store is damaged: {}", status.ToString());
+  return Internal("the store failed: {}", status.ToString());
+}
 
 absl::StatusOr<std::shared_ptr<RocksDb>> RocksDb::Open(const std::filesystem::path& folder) {
   std::error_code error;

@@ -15,12 +15,16 @@
 
 namespace weft {
 
+absl::Status FromRocks(const rocksdb::Status& status);
+
 // Thread-safe.
 class RocksDb {
  public:
   // Creates the database if `folder` has none. Refuses one of another format version unchanged.
   static absl::StatusOr<std::shared_ptr<RocksDb>> Open(const std::filesystem::path& folder);
   ~RocksDb();
+
+  std::filesystem::path folder() const { return db_->GetName(); }
 
   absl::StatusOr<std::optional<std::string>> Get(std::string_view key) const;
 

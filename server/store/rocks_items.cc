@@ -5,13 +5,16 @@
 
 #include <absl/random/random.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <spdlog/spdlog.h>
 
 namespace weft {
 namespace {
 
-// The byte of a key that follows the collection's prefix.
+// The byte of a key that follows the collection's prefix. SavedIndex has two more.
 constexpr char kItem = 'i', kThumbnail = 't', kOriginal = 'o', kFraming = 'f', kScene = 's',
                kDerived = 'd', kRevision = 'r';
+
+constexpr int kQuietRoundsToSave = 20;
 
 // Random, so that an item that is deleted and stored again does not repeat a version.
 ItemVersion NewVersion() {
@@ -28,7 +31,8 @@ RocksItems::RocksItems(std::shared_ptr<RocksDb> db, CollectionRecord record, Sig
       space_(family.space()),
       record_(std::move(record)),
       family_(std::move(family)),
-      index_(space_) {}
+      index_(space_),
+      saved_(*db_, prefix_, record_.generation) {}
 
 absl::StatusOr<std::shared_ptr<RocksItems>> RocksItems::Load(std::shared_ptr<RocksDb> db,
                                                              CollectionRecord record) {
@@ -41,24 +45,75 @@ absl::StatusOr<std::shared_ptr<RocksItems>> RocksItems::Load(std::shared_ptr<Roc
 
 absl::Status RocksItems::LoadIndex() {
   constexpr std::size_t kPage = 4096;
-  for (std::string after;;) {
+  WEFT_ASSIGN_OR_RETURN(const std::uint64_t revision, db_->GetCounter(Key(kRevision, "")));
+  WEFT_ASSIGN_OR_RETURN(const auto changed, saved_.Load(space_, revision, index_));
+  if (changed) {
+    std::vector<ItemRecord> records;
+    for (const std::string& id : *changed) {
+      WEFT_ASSIGN_OR_RETURN(const std::optional<ItemRecord> record, Get(id));
+      records.push_back(record.value_or(ItemRecord{.item = {.id = id}}));
+      if (records.size() == kPage || &id == &changed->back())
+        WEFT_RETURN_IF_ERROR(LoadItems(std::exchange(records, {})));
+    }
+    saved_revision_ = revision - changed->size();
+  }
+  for (std::string after; !changed;) {
     WEFT_ASSIGN_OR_RETURN(std::vector<ItemRecord> records, List(after, kPage, {}));
     if (records.empty()) break;
     after = records.back().item.id;
-    std::vector<Index::Change> changes(records.size());
-    std::vector<absl::Status> statuses(records.size());
-    tbb::parallel_for(std::size_t{0}, records.size(), [&](std::size_t i) {
-      auto signature = space_.FromParameters(records[i].parameters);
-      statuses[i] = About(records[i].item.id, signature.status());
-      if (signature.ok())
-        changes[i] = {.item = std::move(records[i].item), .signature = *std::move(signature)};
-    });
-    for (const absl::Status& status : statuses) WEFT_RETURN_IF_ERROR(status);
-    index_.Apply(std::move(changes), 0);
+    WEFT_RETURN_IF_ERROR(LoadItems(std::move(records)));
   }
-  WEFT_ASSIGN_OR_RETURN(const std::uint64_t revision, db_->GetCounter(Key(kRevision, "")));
   index_.Apply({}, revision);
   return absl::OkStatus();
+}
+
+// A record without a version removes its item.
+absl::Status RocksItems::LoadItems(std::vector<ItemRecord> records) {
+  std::vector<Index::Change> changes(records.size());
+  std::vector<absl::Status> statuses(records.size());
+  tbb::parallel_for(std::size_t{0}, records.size(), [&](std::size_t i) {
+    auto signature =
+        records[i].version == kAbsent ? Signature() : space_.FromParameters(records[i].parameters);
+    statuses[i] = About(records[i].item.id, signature.status());
+    if (signature.ok())
+      changes[i] = {.item = std::move(records[i].item), .signature = *std::move(signature)};
+  });
+  for (const absl::Status& status : statuses) WEFT_RETURN_IF_ERROR(status);
+  index_.Apply(std::move(changes), 0);
+  return absl::OkStatus();
+}
+
+void RocksItems::MaintainIndex(const std::stop_token& stop) {
+  const std::uint64_t revision = index_.Snapshot().revision();
+  quiet_rounds_ =
+      revision == maintained_revision_ ? std::min(quiet_rounds_ + 1, kQuietRoundsToSave) : 0;
+  index_.Maintain(quiet_rounds_ > 1, stop);
+  maintained_revision_ = revision;
+}
+
+// Under steady writes the file is rewritten only as the collection doubles, which bounds the work.
+void RocksItems::SaveIndexIfDue(const std::stop_token& stop) {
+  IndexSnapshot snapshot = index_.Snapshot();
+  const bool quiet =
+      quiet_rounds_ == kQuietRoundsToSave && snapshot.revision() == maintained_revision_;
+  if (snapshot.revision() - saved_revision_ <
+      (quiet ? 3000 + (snapshot.size() / 64) : 50000 + (snapshot.size() / 2)))
+    return;
+  {
+    const std::scoped_lock alone(drop_mutex_);
+    snapshot = index_.Snapshot();
+    saved_.StartEpoch(snapshot.revision());
+  }
+  // Also after a failure, so that it is not tried again at once.
+  saved_revision_ =
+      snapshot.revision() - (quiet ? 0 : std::min(snapshot.unsketched(), snapshot.size() / 4));
+  const absl::Status status =
+      saved_.Save(space_, snapshot, stop,
+                  [this](rocksdb::WriteBatch& batch) { return CommitUnlessDropped(batch); });
+  if (status.ok()) spdlog::info("saved the index of '{}', with {} items", name_, snapshot.size());
+  if (!status.ok() && !stop.stop_requested())
+    spdlog::warn("the index of '{}' was not saved, which slows the next start: {}", name_,
+                 MessageOf(status));
 }
 
 absl::Status RocksItems::Drop() {
@@ -69,6 +124,7 @@ absl::Status RocksItems::Drop() {
   WEFT_RETURN_IF_ERROR(db_->Commit(batch));
   dropped_ = true;
   db_->Reclaim(prefix_);
+  saved_.RemoveFiles();
   return absl::OkStatus();
 }
 
@@ -188,6 +244,7 @@ void RocksItems::StageRemoval(std::string_view id, rocksdb::WriteBatch& batch) c
 absl::Status RocksItems::Commit(rocksdb::WriteBatch& batch, std::vector<Index::Change> changes) {
   const std::size_t count = changes.size();
   RocksDb::AddToCounter(batch, Key(kRevision, ""), count);
+  for (const Index::Change& change : changes) saved_.NoteChange(change.item.id, batch);
   WEFT_RETURN_IF_ERROR(db_->Commit(batch));
   index_.Apply(std::move(changes), count);
   return absl::OkStatus();
@@ -233,21 +290,14 @@ absl::Status RocksItems::PutDerived(std::string_view name, std::string_view data
 }
 
 absl::Status RocksItems::Put(const std::string& key, std::string_view value) {
-  const std::shared_lock not_dropping(drop_mutex_);
-  if (dropped_) return NoSuchCollection(name_);
   rocksdb::WriteBatch batch;
   batch.Put(key, value);
-  return db_->Commit(batch);
+  return CommitUnlessDropped(batch);
 }
 
-absl::StatusOr<SearchResult> RocksItems::Nearest(const Signature& query,
-                                                 const SearchOptions& options) const {
-  const IndexSnapshot snapshot = index_.Snapshot();
-  SearchResult result;
-  for (const Neighbour& neighbour : snapshot.Nearest(query.data(), options)) {
-    result.hits.push_back({.item = *neighbour.entry.item, .divergence = neighbour.divergence});
-  }
-  return result;
+absl::Status RocksItems::CommitUnlessDropped(rocksdb::WriteBatch& batch) {
+  const std::shared_lock not_dropping(drop_mutex_);
+  return dropped_ ? NoSuchCollection(name_) : db_->Commit(batch);
 }
 
 }  // namespace weft

@@ -1,14 +1,17 @@
 // One collection in the embedded store, with its index in memory.
 #pragma once
 
+#include <atomic>
+
 #include <memory>
 #include <mutex>
-#include <shared_mutex>
 
 #include "server/store/codec.h"
 #include "server/store/key_locks.h"
 #include "server/store/rocks_db.h"
+#include "server/store/saved_index.h"
 #include "server/store/store.h"
+#include "server/store/writer_first_mutex.h"
 
 namespace weft {
 
@@ -16,12 +19,16 @@ inline constexpr std::string_view kCollectionPrefix = "c/";
 
 class RocksItems : public ItemStore, public CandidateSource {
  public:
-  // Reads every item into the index.
+  // Reads the saved index, and the items that it lacks.
   static absl::StatusOr<std::shared_ptr<RocksItems>> Load(std::shared_ptr<RocksDb> db,
                                                           CollectionRecord record);
 
   // Removes the collection's record and all its data, once the writes under way have ended.
   absl::Status Drop();
+
+  // The upkeep of the index. Each is called again and again, by one thread.
+  void MaintainIndex(const std::stop_token& stop);
+  void SaveIndexIfDue(const std::stop_token& stop);
 
   CollectionInfo info() const override;
   SignatureFamily family() const override;
@@ -40,7 +47,9 @@ class RocksItems : public ItemStore, public CandidateSource {
   absl::Status PutDerived(std::string_view name, std::string_view data) override;
 
   absl::StatusOr<SearchResult> Nearest(const Signature& query,
-                                       const SearchOptions& options) const override;
+                                       const SearchOptions& options) const override {
+    return index_.Snapshot().Nearest(query.data(), options);
+  }
   absl::StatusOr<IndexSnapshot> Snapshot() const override { return index_.Snapshot(); }
 
  private:
@@ -49,7 +58,9 @@ class RocksItems : public ItemStore, public CandidateSource {
   std::string Key(char kind, std::string_view name) const;
   absl::StatusOr<std::string> GetOrEmpty(char kind, std::string_view name) const;
   absl::Status LoadIndex();
+  absl::Status LoadItems(std::vector<ItemRecord> records);
   absl::Status Put(const std::string& key, std::string_view value);
+  absl::Status CommitUnlessDropped(rocksdb::WriteBatch& batch);
   void StageRemoval(std::string_view id, rocksdb::WriteBatch& batch) const;
   // Syncs `batch`, and then shows `changes` to searches.
   absl::Status Commit(rocksdb::WriteBatch& batch, std::vector<Index::Change> changes);
@@ -64,11 +75,15 @@ class RocksItems : public ItemStore, public CandidateSource {
   SignatureFamily family_;
 
   Index index_;
+  SavedIndex saved_;
+  std::uint64_t saved_revision_ = 0;  // The saved index is as good as one of this revision.
+  std::atomic<std::uint64_t> maintained_revision_ = 0;  // The last that MaintainIndex finished.
+  std::atomic<int> quiet_rounds_ = 0;                   // Its calls since the revision last rose.
 
   // Held from a write's version check until the index has it, so the two always agree.
   KeyLocks item_locks_;
-  // Writes share it. Removing a scene or the whole collection takes it alone.
-  std::shared_mutex drop_mutex_;
+  // Writes share it. Removing a scene or the collection, and starting an epoch, take it alone.
+  WriterFirstMutex drop_mutex_;
   bool dropped_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "server/periodic.h"
 #include "server/store/rocks_items.h"
 
 namespace weft {
@@ -23,7 +24,10 @@ class RocksStore : public Store {
                             About(name, RocksItems::Load(db_, std::move(record))));
       return true;
     };
-    return db_->Scan(std::string(kCollectionPrefix), "", load);
+    WEFT_RETURN_IF_ERROR(db_->Scan(std::string(kCollectionPrefix), "", load));
+    maintainer_ = ForEachCollection(&RocksItems::MaintainIndex);
+    saver_ = ForEachCollection(&RocksItems::SaveIndexIfDue);
+    return absl::OkStatus();
   }
 
   absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info) override {
@@ -67,6 +71,17 @@ class RocksStore : public Store {
   }
 
  private:
+  std::jthread ForEachCollection(void (RocksItems::*work)(const std::stop_token&)) {
+    return RunPeriodically(std::chrono::milliseconds(50),
+                           [this, work](const std::stop_token& stop) {
+                             std::unique_lock lock(map_mutex_);
+                             const auto collections = collections_;
+                             lock.unlock();
+                             for (const auto& [name, items] : collections)
+                               std::invoke(work, items, stop);
+                           });
+  }
+
   std::shared_ptr<RocksItems> Find(std::string_view name) const {
     const std::scoped_lock lock(map_mutex_);
     const auto found = collections_.find(name);
@@ -77,6 +92,7 @@ class RocksStore : public Store {
   std::mutex change_mutex_;  // Held over a sync, so lookups must not need it.
   mutable std::mutex map_mutex_;
   std::map<std::string, std::shared_ptr<RocksItems>, std::less<>> collections_;
+  std::jthread maintainer_, saver_;  // Last, so that they stop first.
 };
 
 }  // namespace

@@ -66,22 +66,12 @@ struct ItemWrite {
   std::string framing;   // The original's region and pixel size, if it has them.
 };
 
-struct Hit {
-  Item item;
-  double divergence = 0;
-};
-
-struct SearchResult {
-  std::vector<Hit> hits;
-  bool exact = true;
-};
-
 // Finds a collection's items by their signatures.
 class CandidateSource {
  public:
   virtual ~CandidateSource() = default;
 
-  // In order of divergence, then of id.
+  // The result may point into this source, which must outlive it.
   virtual absl::StatusOr<SearchResult> Nearest(const Signature& query,
                                                const SearchOptions& options) const = 0;
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "core/image/patterns.h"
@@ -75,6 +76,33 @@ void Extraction(benchmark::State& state, const Recipe& recipe) {
       });
 }
 
+// On a real aerial image, beside the oracle itself, and beside decoding, which no ingest can beat.
+void ExtractionBesideOracle(benchmark::State& state) {
+  const test::Path file = test::FilesUnder(test::SharedPath("data/uc-merced")).at(500);
+  const std::string bytes = test::ReadBytes(file);
+  const SignatureFamily family = SignatureFamily::Create({}).value();
+  const auto oracle = PythonPeer({"oracle", test::SharedPath("reference"), file});
+  const OneThread alone;
+  std::vector<double> ours, decoding, theirs;
+  while (state.KeepRunning()) {
+    for (int i = 0; i < 50; ++i) {
+      Raster raster;
+      decoding.push_back(Milliseconds([&] {
+        raster.pixels = cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())),
+                                     cv::IMREAD_COLOR);
+      }));
+      ours.push_back(
+          Milliseconds([&] { benchmark::DoNotOptimize(family.Extract(raster).value()); }));
+    }
+    theirs.push_back(oracle());
+  }
+  state.counters["ours_ms"] = Median(ours);
+  state.counters["oracle_ms"] = Median(theirs);
+  state.counters["speedup"] = Median(theirs) / Median(ours);
+  state.counters["times_imdecode"] = Median(ours) / Median(decoding);
+}
+
+BENCHMARK(ExtractionBesideOracle)->Iterations(7);
 BENCHMARK_CAPTURE(Extraction, multiscale, Recipe{"multiscale"})->Arg(256)->Arg(1024);
 BENCHMARK_CAPTURE(Extraction, le_gaussian, Recipe{"le-gaussian"})->Arg(256)->Arg(1024);
 BENCHMARK_CAPTURE(Extraction, le_gaussian_stride_1, Recipe{"le-gaussian", {{"stride", "1"}}})

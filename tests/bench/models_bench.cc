@@ -25,17 +25,12 @@ void Em(benchmark::State& state) {
   for (int d = 0; d < samples.dimension(); ++d)
     bytes.append(reinterpret_cast<const char*>(samples.points[d]), samples.count() * sizeof(float));
   const test::TempDir folder;
-  const test::Arguments peer{"/usr/bin/python3",
-                             test::SourcePath("tests/bench/peers.py"),
-                             "em",
-                             folder.Write("samples", bytes),
-                             std::to_string(samples.dimension()),
-                             std::to_string(components),
-                             std::to_string(kIterations)};
+  const auto peer =
+      PythonPeer({"em", folder.Write("samples", bytes), std::to_string(samples.dimension()),
+                  std::to_string(components), std::to_string(kIterations)});
   const EmOptions options{.components = components, .max_iterations = kIterations, .tolerance = 0};
   BesideSelfTimed(
-      state, [&] { benchmark::DoNotOptimize(Mixture<Gaussian>::Fit(samples, options)); },
-      [&] { return std::stod(test::RunProgram(peer).out); });
+      state, [&] { benchmark::DoNotOptimize(Mixture<Gaussian>::Fit(samples, options)); }, peer);
 }
 
 BENCHMARK(Em)->ArgNames({"K", "D"})->Args({3, 3})->Args({8, 3})->Args({3, 15})->Iterations(3);

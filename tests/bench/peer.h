@@ -3,21 +3,40 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <functional>
+#include <numeric>
 #include <vector>
 
 #include <benchmark/benchmark.h>
 #include <oneapi/tbb/global_control.h>
 #include <opencv2/core/utility.hpp>
 
+#include "tests/support/process.h"
+
 namespace weft::bench {
 
 using Work = std::function<void()>;
 
-inline double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+inline double Mean(const std::vector<double>& values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
 }
+
+inline double Quantile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  const double at = share * static_cast<double>(values.size() - 1);
+  return std::lerp(values[std::lround(std::floor(at))], values[std::lround(std::ceil(at))],
+                   at - std::floor(at));
+}
+
+inline double Median(const std::vector<double>& values) { return Quantile(values, 0.5); }
+
+// For as long as it lives.
+struct OneThread {
+  OneThread() { cv::setNumThreads(0); }
+
+  tbb::global_control limit{tbb::global_control::max_allowed_parallelism, 1};
+};
 
 inline double Milliseconds(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -29,8 +48,7 @@ inline double Milliseconds(const Work& work) {
 // Reports the median times, and how many times faster we are. The peer returns its own time.
 inline void BesideSelfTimed(benchmark::State& state, const Work& ours,
                             const std::function<double()>& peer) {
-  cv::setNumThreads(0);
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 1);
+  const OneThread alone;
   std::vector<double> our_times, peer_times;
   while (state.KeepRunning()) {
     our_times.push_back(Milliseconds(ours));
@@ -39,6 +57,13 @@ inline void BesideSelfTimed(benchmark::State& state, const Work& ours,
   state.counters["ours_ms"] = Median(our_times);
   state.counters["peer_ms"] = Median(peer_times);
   state.counters["speedup"] = Median(peer_times) / Median(our_times);
+}
+
+// Runs one of peers.py's, which times itself.
+inline std::function<double()> PythonPeer(test::Arguments arguments) {
+  arguments.insert(arguments.begin(),
+                   {"/usr/bin/python3", "-B", test::SourcePath("tests/bench/peers.py")});
+  return [arguments] { return std::stod(test::RunProgram(arguments).out); };
 }
 
 // Both on one thread.

@@ -3,6 +3,7 @@
 Usage: peers.py em FLOAT32_FILE DIMENSION COMPONENTS ITERATIONS
        peers.py wavelet IMAGE PRESET REPEATS
        peers.py oracle REFERENCE_FOLDER IMAGE
+       peers.py oracle-folder REFERENCE_FOLDER FOLDER
 """
 
 import importlib
@@ -11,6 +12,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -79,7 +81,21 @@ def oracle(folder: str, path: str) -> float:
     return after_warming_up(lambda: reference.multiscale(image), 1)
 
 
-PEERS: dict[str, Callable[..., float]] = {"em": em, "wavelet": wavelet, "oracle": oracle}
+def oracle_folder(folder: str, images: str) -> float:
+    """As score.py extracts, with OpenCV's threads left on."""
+    import cv2
+
+    sys.path.insert(0, folder)
+    reference = importlib.import_module("signatures")
+    start = time.perf_counter()
+    for path in sorted(Path(images).glob("*/*")):
+        reference.multiscale(cv2.imread(str(path)))
+    return time.perf_counter() - start
+
+
+PEERS: dict[str, Callable[..., float]] = {
+    "em": em, "wavelet": wavelet, "oracle": oracle, "oracle-folder": oracle_folder,
+}
 
 if __name__ == "__main__":
     print(1000 * PEERS[sys.argv[1]](*sys.argv[2:]))

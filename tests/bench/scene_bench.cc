@@ -13,11 +13,6 @@ namespace {
 
 constexpr int kSide = 20000, kTile = 256;
 
-double PeakMegabytes(pid_t pid) {
-  const std::string status = test::ReadBytes(fmt::format("/proc/{}/status", pid));
-  return std::stod(status.substr(status.find("VmHWM:") + 6)) / 1024;
-}
-
 // Both sides hold the same pictures, with the same compression.
 void SceneIngest(benchmark::State& state, const std::string& compression) {
   if (!test::HasSharedData()) return state.SkipWithError("the folder ../shared is not there");
@@ -44,7 +39,7 @@ void SceneIngest(benchmark::State& state, const std::string& compression) {
     scene_rates.push_back(1e-3 * kSide * kSide / Milliseconds([&] {
                             server.Weft({"ingest", "a", folder / "scene.tif", "--tile", "256"});
                           }));
-    peaks.push_back(PeakMegabytes(server.pid()));
+    peaks.push_back(server.Megabytes("VmHWM"));
     small_rates.push_back(1e-3 * small_pixels /
                           Milliseconds([&] { server.Weft({"ingest", "b", folder / "small"}); }));
     state.counters["tiles"] = server.Json({"describe", "a"}).at(0)["items"].get<double>();

@@ -10,12 +10,6 @@
 namespace weft::bench {
 namespace {
 
-std::function<double()> Peer(test::Arguments arguments) {
-  arguments.insert(arguments.begin(),
-                   {"/usr/bin/python3", "-B", test::SourcePath("tests/bench/peers.py")});
-  return [arguments] { return std::stod(test::RunProgram(arguments).out); };
-}
-
 void WaveletExtraction(benchmark::State& state, const std::string& preset) {
   constexpr int kRepeats = 20;
   const Raster raster{.pixels = DrawPattern("marble", {256, 256}, 1)};
@@ -24,9 +18,9 @@ void WaveletExtraction(benchmark::State& state, const std::string& preset) {
   const auto ours = [&] {
     for (int i = 0; i < kRepeats; ++i) test::Must(family.Extract(raster));
   };
-  BesideSelfTimed(
-      state, ours,
-      Peer({"wavelet", folder.Write("a.png", raster.pixels), preset, std::to_string(kRepeats)}));
+  BesideSelfTimed(state, ours,
+                  PythonPeer({"wavelet", folder.Write("a.png", raster.pixels), preset,
+                              std::to_string(kRepeats)}));
 }
 
 BENCHMARK_CAPTURE(WaveletExtraction, gg_20_times, "wavelet-gg")->Iterations(3);
@@ -49,7 +43,7 @@ void Segmentation(benchmark::State& state) {
         server.Json(
             {"segment", image, "--examples", folder / "00/train", "-o", folder / "out.png"});
       },
-      Peer({"oracle", test::SharedPath("reference"), image}));
+      PythonPeer({"oracle", test::SharedPath("reference"), image}));
 }
 
 BENCHMARK(Segmentation)->Arg(256)->Arg(2048)->Iterations(3);

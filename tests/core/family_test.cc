@@ -90,6 +90,18 @@ TEST_P(EveryFamily, DivergenceIsFiniteSymmetricNeverNegativeZeroOnItselfAndAbove
   }
 }
 
+TEST_P(EveryFamily, ItsTableHasItsDivergences) {
+  std::vector<Signature> signatures;
+  std::vector<const float*> rows;
+  for (const char* name : {"wood", "dots", "marble"})
+    rows.push_back(signatures.emplace_back(Of(Picture(name))).data());
+  const simd::Planes table = space().Table(rows);
+  for (int i = 0; i < 9; ++i) {
+    const double divergence = Between(signatures[i / 3], signatures[i % 3]);
+    EXPECT_NEAR(table[i / 3][i % 3], divergence, 1e-3 * divergence);
+  }
+}
+
 TEST_P(EveryFamily, RepeatsExactlyAndSurvivesARoundTripThroughItsRecipeAndParameters) {
   const Signature signature = Of(Picture("wood"));
   const SignatureFamily again = Must(SignatureFamily::Create(family_.recipe()));
@@ -156,6 +168,8 @@ TEST(SignatureFamily, NamesWhatIsWrongWithARecipe) {
   EXPECT_THAT(with("sigma", "1"), IsInvalid("has no key 'sigma'; its keys are"));
   EXPECT_THAT(with("sigma_g", "1,5"), IsInvalid("sigma_g=1,5 is not allowed"));
   EXPECT_THAT(with("sigma_g", "nan"), IsInvalid("sigma_g=nan is not allowed"));
+  EXPECT_THAT(SignatureFamily::Create({.parameters = {{"weights", "1,2"}}}),
+              IsInvalid("has 34 features"));
   EXPECT_THAT(with("stride", "0"), IsInvalid("a whole number from 1"));
   EXPECT_EQ(Must(with("sigma_g", "+1.60")).recipe(), Must(with("sigma_t", "5.1")).recipe());
   EXPECT_THAT(SignatureFamily::Create({.version = 99}),
@@ -189,6 +203,25 @@ TEST(ThesisFamilies, StandardisingRemovesContrastAndBrightness) {
   Pattern("wood").convertTo(dim, CV_32F, 0.3, 20);
   EXPECT_GT(Compare({"le-gaussian"}, Pattern("wood"), dim), 1);
   EXPECT_LT(Compare({"le-gaussian", {{"standardise", "true"}}}, Pattern("wood"), dim), 1e-4);
+}
+
+TEST(Multiscale, TheGreyVariantIgnoresColourBrightnessAndContrast) {
+  cv::Mat grey, dim;
+  Pattern("wood").convertTo(dim, CV_32F, 0.05, 20);
+  cv::cvtColor(dim, grey, cv::COLOR_BGR2GRAY);
+  EXPECT_GT(Compare({"multiscale"}, Pattern("wood"), grey), 1);
+  EXPECT_LT(Compare({"multiscale-grey"}, Pattern("wood"), grey), 1e-4);
+}
+
+TEST(Multiscale, TellsBrightSpotsFromDarkOnesAndColourFromColour) {
+  const cv::Mat picture = Pattern("dots");
+  EXPECT_GT(Compare({"multiscale-grey"}, picture, ~picture),
+            3 * Compare({"multiscale-grey"}, picture, Pattern("dots", 96, 1)));
+  cv::Mat swapped;
+  const cv::Mat wood = Pattern("wood");
+  cv::cvtColor(wood, swapped, cv::COLOR_BGR2RGB);
+  EXPECT_GT(Compare({"multiscale-colour"}, wood, swapped),
+            1.5 * Compare({"multiscale"}, wood, swapped));
 }
 
 TEST(Neighbours, HaveTheThesisShapesAndTurn) {

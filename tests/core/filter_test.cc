@@ -2,6 +2,7 @@
 
 #include "core/image/grey_image.h"
 #include "core/models/moments.h"
+#include "core/simd/tensor.h"
 #include "core/tensor/gradient.h"
 #include "core/tensor/tensor_field.h"
 #include "tests/support/fixtures.h"
@@ -43,6 +44,33 @@ TEST(GradientFilter, MatchesOpenCvAtEveryStrideEvenWhenTheKernelIsWiderThanTheIm
         }
       }
     }
+  }
+}
+
+TEST(GradientFilter, FindsTheCurvatureOfAQuadraticOnAndBetweenPixelsAndBesideAMask) {
+  for (const int side : {40, 41}) {
+    cv::Mat1f bowl(side, side);
+    bowl.forEach([](float& value, const int* at) {
+      value =
+          90 +
+          (0.01F * static_cast<float>((3 * at[1] * at[1]) - (at[0] * at[0]) + (5 * at[0] * at[1])));
+    });
+    const GradientOptions options{
+        .sigma = 1.4, .stride = 2, .with_smoothed = true, .with_curvature = true};
+    const GreyImage grey = ToGrey({.pixels = bowl});
+    GradientFilter filter(grey.samples, options);
+    const simd::Planes& row = filter.Row(10);
+    EXPECT_NEAR(row[simd::kAlongXX][10], 0.06, 1e-4);
+    EXPECT_NEAR(row[simd::kAlongYY][10], -0.02, 1e-4);
+    EXPECT_NEAR(row[simd::kAlongXY][10], 0.05, 1e-4);
+
+    const GreyImage flat = ToGrey({.pixels = cv::Mat1b(side, side, 200), .valid = bowl > 118});
+    GradientFilter of_image(flat.samples, options), of_mask(flat.valid, options);
+    simd::Planes& edge = of_image.Row(10);
+    ASSERT_GT(std::abs(edge[simd::kAlongXX][10]), 1);
+    simd::NormaliseDerivatives(of_mask.Row(10), true, edge);
+    for (const auto second : {simd::kAlongXX, simd::kAlongYY, simd::kAlongXY})
+      EXPECT_NEAR(edge[second][10], 0, 1e-3);
   }
 }
 

@@ -229,7 +229,8 @@ TEST(Regions, ADiscTurnedByThirtySevenDegreesFindsItselfFirst) {
   const IndexSnapshot snapshot = index.Snapshot();
   std::size_t found = 0;
   for (std::size_t i = 0; i < files.size(); ++i)
-    found += snapshot.Nearest(turned[i].data(), {.k = 1})[0].entry.item->id == files[i] ? 1 : 0;
+    found +=
+        snapshot.Nearest(turned[i].data(), {.k = 1}).hits[0].entry.item->id == files[i] ? 1 : 0;
   fmt::print("{} of {} discs\n", found, files.size());
   EXPECT_GE(found, files.size() * 95 / 100);
 }

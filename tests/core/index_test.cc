@@ -42,6 +42,7 @@ TEST_F(IndexTest, AnswersAsASortedScanDoesUnderPutsRemovalsFiltersAndLimits) {
       model[change.item.id] = change;
       index_.Apply({change}, 1);
     }
+    index_.Maintain(true);
     SearchOptions options{.k = 1 + (random_() % 700), .max_divergence = round % 3 == 0 ? 1.5 : 1e9};
     if (round % 2 == 0)
       options.filter.all_of = {{.key = "label", .allowed = NumericRange{.min = 1}}};
@@ -55,7 +56,7 @@ TEST_F(IndexTest, AnswersAsASortedScanDoesUnderPutsRemovalsFiltersAndLimits) {
     std::ranges::sort(expected);
     expected.resize(std::min(expected.size(), options.k));
     const IndexSnapshot snapshot = index_.Snapshot();
-    for (const Neighbour& hit : snapshot.Nearest(query.data(), options))
+    for (const Neighbour& hit : snapshot.Nearest(query.data(), options).hits)
       found.emplace_back(hit.divergence, hit.entry.item->id);
     ASSERT_EQ(found, expected);
   }
@@ -71,8 +72,11 @@ TEST_F(IndexTest, ASnapshotSeesEachItemOnceWhileItIsBeingReplaced) {
   const std::jthread writer([&] {
     for (int i = 0; i < 20000; ++i) put(i);
   });
+  const std::jthread maintainer([&](const std::stop_token& stop) {
+    for (int i = 0; i < 100000 && !stop.stop_requested(); ++i) index_.Maintain(false);
+  });
   for (int i = 0; i < 500; ++i)
-    ASSERT_EQ(index_.Snapshot().Nearest(signature.data(), {.k = 99}).size(), 50);
+    ASSERT_EQ(index_.Snapshot().Nearest(signature.data(), {.k = 99}).hits.size(), 50);
   EXPECT_EQ(first.Entries().size(), 50);
   EXPECT_EQ(first.revision(), 50);
 }

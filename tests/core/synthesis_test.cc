@@ -187,7 +187,8 @@ TEST(PixelSynthesis, EachVistexTextureIsRecognisedWithoutBeingCopied) {
   for (std::size_t i = 0; i < files.size(); i += 16) {
     const cv::Mat exemplar = cv::imread(files[i]),
                   picture = Picture({.pixels = exemplar}, {256, 256}, 0);
-    const auto hits = snapshot.Nearest(Must(family.Extract({.pixels = picture})).data(), {.k = 2});
+    const auto hits =
+        snapshot.Nearest(Must(family.Extract({.pixels = picture})).data(), {.k = 2}).hits;
     recognised +=
         hits[hits[0].entry.item->id == files[i] ? 1 : 0].entry.item->label == files[i].parent_path()
             ? 1

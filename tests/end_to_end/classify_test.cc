@@ -116,7 +116,7 @@ TEST(PublishedScores, TheSvmMeetsItsTargetsOnUcMerced) {
   EXPECT_GE(Evaluated(server, "multiscale", {"--method", "svm"})["accuracy"]["mean"], 0.90);
   EXPECT_GE(Evaluated(server, "multiscale",
                       {"--method", "svm", "--train-fraction", "0.8"})["accuracy"]["mean"],
-            0.92);
+            0.94);
 }
 
 TEST(PublishedScores, OutexTrainedAtOneAngleIsClassifiedAtTheOthers) {
@@ -134,7 +134,7 @@ TEST(PublishedScores, OutexTrainedAtOneAngleIsClassifiedAtTheOthers) {
            answer["label"].get<std::string>();
   });
   fmt::print("{} of {} right\n", right, answers.size());
-  EXPECT_GE(right, 0.97 * 768);
+  EXPECT_GE(right, 0.995 * 768);
 }
 
 }  // namespace

@@ -98,8 +98,9 @@ TEST_P(StoreContract, AgreesWithAMapOverRandomWritesAndRestarts) {
   }
   const Signature origin =
       Must(items_->family().space().FromParameters(Put("", 0).record.parameters));
-  for (const Hit& hit : Must(items_->candidates().Nearest(origin, {.k = 99})).hits) {
-    searched[hit.item.id] = static_cast<float>(std::sqrt(hit.divergence));
+  const SearchResult all = Must(items_->candidates().Nearest(origin, {.k = 99}));
+  for (const Neighbour& hit : all.hits) {
+    searched[hit.entry.item->id] = static_cast<float>(std::sqrt(hit.divergence));
   }
   EXPECT_EQ(listed, model);
   EXPECT_EQ(searched, model);

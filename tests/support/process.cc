@@ -77,6 +77,11 @@ void TestServer::Start() {
 
 Outcome TestServer::Stop(int signal) { return process_->Stop(signal); }
 
+double TestServer::Megabytes(const std::string& key) const {
+  const std::string status = ReadBytes(fmt::format("/proc/{}/status", pid()));
+  return std::stod(status.substr(status.find(key + ":") + key.size() + 1)) * 1024 / 1e6;
+}
+
 Arguments TestServer::WeftCommand(const Arguments& arguments) const {
   Arguments command{ProgramPath("weft"), "--server", address_};
   command.insert(command.end(), arguments.begin(), arguments.end());

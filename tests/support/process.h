@@ -58,6 +58,10 @@ class TestServer {
   const std::string& address() const { return address_; }
   const Path& data() const { return data_.path(); }
   pid_t pid() const { return process_->pid(); }
+  std::string Log() const { return process_->ErrSoFar(); }
+
+  // A figure of the server's memory, such as VmRSS, or VmHWM for its peak.
+  double Megabytes(const std::string& key) const;
 
   Arguments WeftCommand(const Arguments& arguments) const;
   Outcome Weft(const Arguments& arguments) const { return RunProgram(WeftCommand(arguments)); }

@@ -1,0 +1,212 @@
+#include "core/search/sketcher.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <numbers>
+#include <utility>
+
+#include <Eigen/Eigenvalues>
+#include <Eigen/QR>
+
+#include "core/models/barycentre.h"
+#include "core/random.h"
+#include "core/signature/gaussian_space.h"
+#include "core/signature/outline.h"
+
+namespace weft {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using Rows = std::span<const float* const>;
+
+constexpr int kMostCoordinates = 96, kCentreSample = 192;
+// A divergence is computed from precisions that were rounded to floats. With this as the unit
+// roundoff times a covariance's condition, its root is off by at most kRounding (2 + 4 root).
+constexpr double kRounding = 5e-4;
+
+// A matrix W that takes the Karcher mean of `matrices` to the identity, as W M W'.
+MatrixXd Whitener(const std::vector<MatrixXd>& matrices) {
+  MatrixXd whitener = MatrixXd::Identity(matrices[0].rows(), matrices[0].rows());
+  for (int step = 0; step < 3; ++step) {
+    MatrixXd mean_log = MatrixXd::Zero(whitener.rows(), whitener.rows());
+    for (const MatrixXd& matrix : matrices) {
+      mean_log += MatrixFunction(whitener * matrix * whitener.transpose(),
+                                 [](double x) { return std::log(std::max(x, 1e-12)); });
+    }
+    whitener = MatrixFunction(mean_log / static_cast<double>(matrices.size()),
+                              [](double x) { return std::exp(-x / 2); }) *
+               whitener;
+  }
+  return whitener;
+}
+
+Outline OutlineOf(const ModelSpace& space, const float* row) {
+  Outline outline;
+  space.AddOutline(row, outline);
+  return outline;
+}
+
+bool IsWellConditioned(const Outline& outline) {
+  double weight = 1, condition = 0;
+  for (const Outline::Part& part : outline.parts) {
+    const MatrixXd& covariance = part.gaussian.covariance;
+    weight += part.weight;
+    condition =
+        std::max(condition,
+                 covariance.norm() * CovarianceRoots::Of(covariance).value().whiten.squaredNorm());
+  }
+  return 0x1p-24 * condition * std::sqrt(weight) <= kRounding;
+}
+
+}  // namespace
+
+// An outline becomes one long vector: its coordinates, and the logarithms of its Gaussians. The
+// sketch is `axes` times that vector less `centre`.
+struct Sketcher::Basis {
+  std::optional<VectorXd> PointOf(Outline outline) const {
+    std::vector<double>& values = outline.coordinates;
+    for (std::size_t p = 0; p < outline.parts.size(); ++p) {
+      const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(
+          whiteners[p] * Embedded(outline.parts[p].gaussian, origins[p]) *
+          whiteners[p].transpose());
+      const VectorXd& spectrum = solver.eigenvalues();
+      if (!(spectrum.minCoeff() > 1e-10 * spectrum.maxCoeff())) return std::nullopt;
+      const MatrixXd log = solver.eigenvectors() * spectrum.array().log().matrix().asDiagonal() *
+                           solver.eigenvectors().transpose();
+      const double scale = std::sqrt(outline.parts[p].weight);
+      for (Eigen::Index j = 0; j < log.cols(); ++j) {
+        values.push_back(scale * log(j, j) / std::numbers::sqrt2);
+        for (Eigen::Index i = 0; i < j; ++i) values.push_back(scale * log(i, j));
+      }
+    }
+    return VectorXd::Map(values.data(), std::ssize(values));
+  }
+
+  // Logarithms are flattest around the middle of the data.
+  void FitCentres(std::span<const Outline> outlines) {
+    for (std::size_t p = 0; p < outlines[0].parts.size(); ++p) {
+      VectorXd origin = VectorXd::Zero(outlines[0].parts[p].gaussian.dimension());
+      for (const Outline& outline : outlines)
+        origin += outline.parts[p].gaussian.mean / static_cast<double>(outlines.size());
+      std::vector<MatrixXd> matrices(outlines.size());
+      std::ranges::transform(outlines, matrices.begin(), [&](const Outline& outline) {
+        return Embedded(outline.parts[p].gaussian, origin);
+      });
+      origins.emplace_back(origin);
+      whiteners.push_back(Whitener(matrices));
+    }
+  }
+
+  void FitAxes(std::span<const Outline> outlines) {
+    auto size = static_cast<int>(outlines[0].coordinates.size());
+    for (const MatrixXd& whitener : whiteners)
+      size += TriangleSize(static_cast<int>(whitener.rows()));
+    MatrixXd points(size, std::ssize(outlines));
+    for (Eigen::Index i = 0; i < points.cols(); ++i)
+      points.col(i) = PointOf(outlines[i]).value_or(VectorXd::Zero(size));
+    centre = points.rowwise().mean();
+    points.colwise() -= centre.col(0);
+    // Subspace iteration, since some families' vectors have thousands of entries.
+    Random random(0);
+    const int count = std::min(size, kMostCoordinates - 1);
+    MatrixXd span =
+        MatrixXd::NullaryExpr(size, std::min(size, count + 32), [&] { return random.Normal(); });
+    for (int step = 0; step < 3; ++step) {
+      span = MatrixXd(points * (points.transpose() * span)).householderQr().householderQ() *
+             MatrixXd::Identity(size, span.cols());
+    }
+    const MatrixXd within = span.transpose() * points;
+    const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(within * within.transpose() /
+                                                         static_cast<double>(points.cols()));
+    axes = (span * solver.eigenvectors().rowwise().reverse().leftCols(count)).transpose();
+    spread(0) = std::sqrt(std::max(solver.eigenvalues().maxCoeff(), 1e-6));
+  }
+
+  MatrixXd axes, centre, spread{1, 1};
+  std::vector<MatrixXd> origins, whiteners;  // One a Gaussian.
+};
+
+Sketch Shortened(std::span<const float> sketch, int size) {
+  Sketch shorter(size);
+  const int kept = std::min(size - 1, static_cast<int>(sketch.size()));
+  std::copy_n(sketch.begin(), kept, shorter.begin());
+  shorter.back() = Eigen::VectorXf::Map(sketch.data() + kept, std::ssize(sketch) - kept).norm();
+  return shorter;
+}
+
+Sketcher::Sketcher(const ModelSpace& space, std::unique_ptr<const Basis> basis)
+    : space_(space), bounds_(!space.GaussianTerms().empty()), basis_(std::move(basis)) {}
+
+Sketcher::~Sketcher() = default;
+
+std::shared_ptr<const Sketcher> Sketcher::Fit(const ModelSpace& space, Rows sample) {
+  auto basis = std::make_unique<Basis>();
+  std::vector<Outline> outlines(sample.size());
+  std::ranges::transform(sample, outlines.begin(),
+                         [&](const float* row) { return OutlineOf(space, row); });
+  basis->FitCentres(std::span(outlines).first(std::min<std::size_t>(sample.size(), kCentreSample)));
+  basis->FitAxes(outlines);
+  return std::shared_ptr<const Sketcher>(new Sketcher(space, std::move(basis)));
+}
+
+// Each matrix is its numbers of rows and of columns, and then its entries, all as doubles.
+std::string Sketcher::ToBytes() const {
+  std::vector<double> values;
+  const auto add = [&](const MatrixXd& matrix) {
+    values.insert(values.end(),
+                  {static_cast<double>(matrix.rows()), static_cast<double>(matrix.cols())});
+    values.insert(values.end(), matrix.data(), matrix.data() + matrix.size());
+  };
+  for (const MatrixXd* matrix : {&basis_->axes, &basis_->centre, &basis_->spread}) add(*matrix);
+  for (std::size_t p = 0; p < basis_->origins.size(); ++p) {
+    add(basis_->origins[p]);
+    add(basis_->whiteners[p]);
+  }
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double)};
+}
+
+std::shared_ptr<const Sketcher> Sketcher::FromBytes(const ModelSpace& space,
+                                                    std::string_view bytes) {
+  std::vector<double> values(bytes.size() / sizeof(double));
+  std::copy_n(bytes.data(), values.size() * sizeof(double), reinterpret_cast<char*>(values.data()));
+  std::vector<MatrixXd> matrices;
+  for (std::span<const double> rest = values; !rest.empty();
+       rest = rest.subspan(2 + matrices.back().size())) {
+    if (!(rest.size() >= 2 && rest[0] >= 1 && rest[1] >= 1 &&
+          rest[0] * rest[1] <= static_cast<double>(rest.size() - 2)))
+      return nullptr;
+    matrices.emplace_back(
+        MatrixXd::Map(&rest[2], static_cast<int>(rest[0]), static_cast<int>(rest[1])));
+  }
+  if (matrices.size() < 3 || matrices.size() % 2 == 0) return nullptr;
+  auto basis = std::make_unique<Basis>(
+      Basis{.axes = matrices[0], .centre = matrices[1], .spread = matrices[2]});
+  for (std::size_t m = 3; m < matrices.size(); ++m)
+    (m % 2 == 1 ? basis->origins : basis->whiteners).push_back(matrices[m]);
+  return std::shared_ptr<const Sketcher>(new Sketcher(space, std::move(basis)));
+}
+
+int Sketcher::size() const { return simd::Padded(static_cast<int>(basis_->axes.rows()) + 1); }
+double Sketcher::spread() const { return basis_->spread(0); }
+
+double Sketcher::Reach(double divergence) {
+  return (std::sqrt(divergence) + (3 * kRounding)) / (1 - (5 * kRounding));
+}
+
+std::optional<Sketch> Sketcher::Of(const float* row) const {
+  Outline outline = OutlineOf(space_, row);
+  if (bounds_ && !IsWellConditioned(outline)) return std::nullopt;
+  std::optional<VectorXd> point = basis_->PointOf(std::move(outline));
+  if (!point) return std::nullopt;
+  *point -= basis_->centre;
+  const VectorXd along = basis_->axes * *point;
+  Sketch sketch(size());
+  Eigen::VectorXf::Map(sketch.data(), along.size()) = along.cast<float>();
+  sketch.back() =
+      static_cast<float>(std::sqrt(std::max(point->squaredNorm() - along.squaredNorm(), 0.0)));
+  return sketch;
+}
+
+}  // namespace weft
