@@ -2,19 +2,30 @@ cmake_minimum_required(VERSION 3.25)
 project(weft VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Finds, classifies, segments and synthesises images by texture")
 
+option(WEFT_CLIENT_ONLY "Build only the client, which needs neither OpenCV nor RocksDB" OFF)
 option(WEFT_BUILD_TESTS "Build the tests" OFF)
 option(WEFT_BUILD_BENCHMARKS "Build the benchmarks as well as the tests" OFF)
 option(WEFT_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
+set(WEFT_SANITIZE "" CACHE STRING "What to give -fsanitize, such as address,undefined")
 
+include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+weft_find_base_dependencies()
 include(cmake/Protos.cmake)
 
 add_subdirectory(base)
-add_subdirectory(core)
 add_subdirectory(proto)
-add_subdirectory(server)
 add_subdirectory(client)
-add_subdirectory(tools)
+if(NOT WEFT_CLIENT_ONLY)
+  add_subdirectory(core)
+  add_subdirectory(server)
+  add_subdirectory(tools)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()
 
 if(WEFT_BUILD_TESTS)
   enable_testing()

@@ -1,8 +1,6 @@
-find_package(absl REQUIRED)
-find_package(fmt REQUIRED)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
-
 add_library(weft_base INTERFACE)
-target_include_directories(weft_base INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_features(weft_base INTERFACE cxx_std_20)
+target_include_directories(weft_base INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>"
+                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/weft>")
 target_link_libraries(weft_base INTERFACE absl::statusor absl::strings absl::flat_hash_map fmt::fmt
-                                          PkgConfig::XXHASH)
+                                          PkgConfig::XXHASH Threads::Threads)

@@ -6,7 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(weft_client ${sources})
 add_library(weft::client ALIAS weft_client)
 target_link_libraries(weft_client PUBLIC weft_base weft_proto
-                                  PRIVATE absl::flat_hash_set absl::random_random weft_health_proto)
+  PRIVATE absl::flat_hash_set absl::random_random $<BUILD_INTERFACE:weft_health_proto>)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")

@@ -44,6 +44,11 @@ WEFT_UNARY(Extract)
 WEFT_UNARY(Compare)
 WEFT_UNARY(Inspect)
 WEFT_CALL(Classify, kLong)
+WEFT_UNARY(Preview)
+WEFT_UNARY(Export)
+WEFT_UNARY(Import)
+WEFT_CALL(CreateBackup, kLong)
+WEFT_CALL(ListBackups, kLong)
 
 absl::Status Client::CheckHealth() const {
   namespace health = grpc::health::v1;

@@ -18,11 +18,23 @@
 #include "weft/v1/search.pb.h"
 #include "weft/v1/segment.pb.h"
 #include "weft/v1/synthesis.pb.h"
+#include "weft/v1/transfer.pb.h"
 
 namespace weft {
 
+// Each is PEM text, and not a path.
+struct TlsOptions {
+  std::string ca;                // Empty for the system's authorities.
+  std::string certificate, key;  // For a server that asks who the client is.
+};
+
 struct ClientOptions {
+  // HOST:PORT, or several with commas between them. Calls take turns over all their addresses.
   std::string address = kDefaultAddress;
+  std::string token;
+  // Allows the token to go without TLS to a server that is not on loopback.
+  bool allow_cleartext = false;
+  std::optional<TlsOptions> tls;
   // For one call, or for an ingest's next answer. By default 5 minutes, and a day for the calls
   // that train or report progress.
   std::optional<std::chrono::milliseconds> timeout;
@@ -76,7 +88,8 @@ class Client {
   absl::StatusOr<v1::DropCollectionResponse> DropCollection(
       const v1::DropCollectionRequest& request) const;
 
-  // Fails only if the job as a whole does. Resumes by itself after a lost connection.
+  // Fails only if the job as a whole does. Resumes by itself after a lost connection, and sends
+  // again the items that an overloaded server refused.
   absl::Status Ingest(const IngestJob& job) const;
   absl::StatusOr<v1::IngestOneResponse> IngestOne(const v1::IngestOneRequest& request) const;
   absl::StatusOr<v1::GetItemResponse> GetItem(const v1::GetItemRequest& request) const;
@@ -120,6 +133,18 @@ class Client {
   absl::StatusOr<v1::InspectResponse> Inspect(const v1::InspectRequest& request) const;
   absl::StatusOr<v1::SynthesizeResponse> Synthesize(const v1::SynthesizeRequest& request,
                                                     const OnProgress& on_progress = nullptr) const;
+
+  absl::StatusOr<v1::PreviewResponse> Preview(const v1::PreviewRequest& request) const;
+
+  absl::StatusOr<v1::ExportResponse> Export(const v1::ExportRequest& request) const;
+  absl::StatusOr<v1::ImportResponse> Import(const v1::ImportRequest& request) const;
+  absl::StatusOr<v1::RebuildResponse> Rebuild(const v1::RebuildRequest& request,
+                                              const OnProgress& on_progress = nullptr) const;
+  absl::StatusOr<v1::CreateBackupResponse> CreateBackup(
+      const v1::CreateBackupRequest& request) const;
+  absl::StatusOr<v1::ListBackupsResponse> ListBackups(const v1::ListBackupsRequest& request) const;
+  absl::StatusOr<v1::RestoreBackupResponse> RestoreBackup(
+      const v1::RestoreBackupRequest& request, const OnProgress& on_progress = nullptr) const;
 
  private:
   std::shared_ptr<const Connection> connection_;

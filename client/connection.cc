@@ -1,36 +1,94 @@
 #include "client/connection.h"
 
+#include <netdb.h>
+
 #include <algorithm>
+#include <array>
 #include <thread>
 #include <utility>
 
 #include <absl/random/random.h>
+#include <absl/strings/str_join.h>
 #include <grpcpp/create_channel.h>
+
+#include "base/access.h"
 
 namespace weft {
 namespace {
 
 constexpr std::chrono::milliseconds kLongestPause{1000};
 
-std::shared_ptr<grpc::Channel> MakeChannel(const std::string& address) {
+std::vector<std::string> AddressesOf(const ClientOptions& options) {
+  return absl::StrSplit(options.address, absl::ByAnyChar(", "), absl::SkipEmpty());
+}
+
+// gRPC takes one name, or a list of numeric addresses. IPv4 ones go as IPv6, to share one list.
+std::string TargetOf(const std::vector<std::string>& addresses) {
+  if (addresses.size() == 1) return addresses[0];
+  std::vector<std::string> numeric;
+  for (const std::string& address : addresses) {
+    const addrinfo hints{
+        .ai_flags = AI_V4MAPPED | AI_ALL, .ai_family = AF_INET6, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (getaddrinfo(HostOf(address).c_str(), nullptr, &hints, &found) != 0) continue;
+    for (const addrinfo* one = found; one != nullptr; one = one->ai_next) {
+      std::array<char, NI_MAXHOST> host{};
+      getnameinfo(one->ai_addr, one->ai_addrlen, host.data(), host.size(), nullptr, 0,
+                  NI_NUMERICHOST);
+      numeric.push_back(
+          fmt::format("[{}]:{}", host.data(), address.substr(address.rfind(':') + 1)));
+    }
+    freeaddrinfo(found);
+  }
+  return "ipv6:" + absl::StrJoin(numeric, ",");
+}
+
+std::shared_ptr<grpc::Channel> MakeChannel(const ClientOptions& options) {
+  const std::vector<std::string> addresses = AddressesOf(options);
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetLoadBalancingPolicyName("round_robin");
   // gRPC's own pauses between reconnections start at a second and grow to two minutes.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, static_cast<int>(kLongestPause.count()));
-  // A proxy named in the environment would reach its own loopback, not ours.
-  for (const char* loopback : {"127.", "localhost:", "[::1]"}) {
-    if (address.starts_with(loopback)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  }
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  // A proxy named in the environment would reach its own loopback, and cannot take a list.
+  if (addresses.size() > 1 || IsLoopback(options.address))
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // Every replica's certificate must then carry the first one's name.
+  if (addresses.size() > 1) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, addresses[0]);
+  const auto credentials =
+      options.tls
+          ? grpc::SslCredentials({options.tls->ca, options.tls->key, options.tls->certificate})
+          : grpc::InsecureChannelCredentials();
+  return grpc::CreateCustomChannel(TargetOf(addresses), credentials, arguments);
+}
+
+absl::Status CheckToken(const ClientOptions& options) {
+  // gRPC ends the program on a header with other characters.
+  if (!std::ranges::all_of(options.token, absl::ascii_isgraph))
+    return InvalidArgument("a token has only ASCII characters, and no spaces or line ends");
+  if (options.token.empty() || options.tls || options.allow_cleartext ||
+      std::ranges::all_of(AddressesOf(options), IsLoopback))
+    return absl::OkStatus();
+  return FailedPrecondition(
+      "{} is not on loopback, so the token would cross the network in clear text; give --tls or "
+      "--ca, or --allow-cleartext if the network is private",
+      options.address);
 }
 
 }  // namespace
 
 Connection::Connection(ClientOptions options)
     : options_(std::move(options)),
-      channel_(MakeChannel(options_.address)),
+      token_check_(CheckToken(options_)),
+      channel_(MakeChannel(options_)),
       stub_(v1::WeftService::NewStub(channel_)) {}
+
+absl::Status Connection::Authorise(grpc::ClientContext& context) const {
+  if (token_check_.ok() && !options_.token.empty())
+    context.AddMetadata("authorization", "Bearer " + options_.token);
+  return token_check_;
+}
 
 std::chrono::milliseconds Connection::Timeout(Length length) const {
   return options_.timeout.value_or(length == Length::kLong ? std::chrono::hours(24)
@@ -41,6 +99,7 @@ absl::Status Connection::Retry(
     Length length, const std::function<grpc::Status(grpc::ClientContext&)>& attempt) const {
   for (Backoff backoff(*this);;) {
     grpc::ClientContext context;
+    WEFT_RETURN_IF_ERROR(Authorise(context));
     context.set_deadline(std::chrono::system_clock::now() + Timeout(length));
     absl::Status status = Explain(attempt(context));
     if (!backoff.ShouldRetry(status)) return status;
@@ -49,8 +108,8 @@ absl::Status Connection::Retry(
 
 absl::Status Connection::Explain(const grpc::Status& status) const {
   if (status.error_code() == grpc::StatusCode::UNAVAILABLE) {
-    return Unavailable("the server at {} is unavailable; is weftd running there? ({})",
-                       options_.address, status.error_message());
+    return Unavailable("the server at {} is unavailable; is weftd running there, {} TLS? ({})",
+                       options_.address, options_.tls ? "with" : "without", status.error_message());
   }
   if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
     return absl::DeadlineExceededError(
@@ -60,8 +119,7 @@ absl::Status Connection::Explain(const grpc::Status& status) const {
 }
 
 bool Backoff::ShouldRetry(const absl::Status& status) {
-  if (!absl::IsUnavailable(status) && !absl::IsResourceExhausted(status)) return false;
-  if (budget_.count() <= 0) return false;
+  if (!IsPassing(status) || budget_.count() <= 0) return false;
   // Jitter keeps many clients from coming back at the same moment.
   const auto until =
       std::chrono::system_clock::now() + (pause_ * absl::Uniform(absl::BitGen(), 50, 150) / 100);

@@ -21,6 +21,9 @@ class Connection {
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   v1::WeftService::Stub& stub() const { return *stub_; }
 
+  // Adds the token to a call, unless that would be unsafe.
+  absl::Status Authorise(grpc::ClientContext& context) const;
+
   // Runs `attempt`, which makes one call, with a deadline and as often as Backoff allows.
   absl::Status Retry(Length length,
                      const std::function<grpc::Status(grpc::ClientContext&)>& attempt) const;
@@ -30,9 +33,14 @@ class Connection {
 
  private:
   ClientOptions options_;
+  absl::Status token_check_;
   std::shared_ptr<grpc::Channel> channel_;
   std::unique_ptr<v1::WeftService::Stub> stub_;
 };
+
+inline bool IsPassing(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsResourceExhausted(status);
+}
 
 // Paces the retries of one operation.
 class Backoff {

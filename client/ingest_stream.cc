@@ -22,14 +22,13 @@ v1::IngestResponse Failure(std::size_t index, const absl::Status& status) {
 class Attempt {
  public:
   Attempt(const Connection& connection, const IngestJob& job, std::vector<bool>& finished)
-      : connection_(connection),
-        job_(job),
-        finished_(finished),
-        stream_(connection.stub().Ingest(&context_)) {}
+      : connection_(connection), job_(job), finished_(finished) {}
 
   bool answered() const { return answered_; }
 
   absl::Status Run() {
+    WEFT_RETURN_IF_ERROR(connection_.Authorise(context_));
+    stream_ = connection_.stub().Ingest(&context_);
     std::thread writer([this, skip = finished_] { WriteAll(skip); });
     std::thread reader([this] { ReadAll(); });
     const bool stalled = !ReportAll();
@@ -42,7 +41,7 @@ class Attempt {
     if (status.error_code() == grpc::StatusCode::CANCELLED) {
       return connection_.Explain({grpc::StatusCode::UNAVAILABLE, "it stopped"});
     }
-    return connection_.Explain(status);
+    return status.ok() ? refusal_ : connection_.Explain(status);
   }
 
  private:
@@ -66,6 +65,7 @@ class Attempt {
         return ended_ || (waiting_ < options.window_items && waiting_bytes_ < options.window_bytes);
       });
       if (ended_) return;
+      if (!refusal_.ok()) break;
       if (!item.ok()) {
         responses_.push_back(Failure(index, item.status()));
         news_.notify_one();
@@ -86,10 +86,14 @@ class Attempt {
       const std::scoped_lock lock(mutex_);
       const Sent sent = sent_.at(response.index());
       response.set_index(sent.index);
-      responses_.push_back(response);
+      if (const absl::Status status = ToStatus(response.error()); IsPassing(status)) {
+        refusal_ = status;
+      } else {
+        responses_.push_back(response);
+        answered_ = true;
+      }
       --waiting_;
       waiting_bytes_ -= sent.bytes;
-      answered_ = true;
       room_.notify_one();
       news_.notify_one();
     }
@@ -131,6 +135,7 @@ class Attempt {
   std::vector<v1::IngestResponse> responses_;
   std::size_t waiting_ = 0;
   std::size_t waiting_bytes_ = 0;
+  absl::Status refusal_;  // Of an item that is worth sending again. It ends the attempt.
   bool answered_ = false;
   bool ended_ = false;
 };

@@ -40,6 +40,8 @@ WEFT_STREAMED(ClassifyScene)
 WEFT_STREAMED(Cluster)
 WEFT_STREAMED(Evaluate)
 WEFT_STREAMED(FindDuplicates)
+WEFT_STREAMED(Rebuild)
+WEFT_STREAMED(RestoreBackup)
 WEFT_STREAMED(Segment)
 WEFT_STREAMED(Synthesize)
 

@@ -1,10 +1,9 @@
 # Code generation from .proto files.
 
-find_package(Protobuf REQUIRED)
-# Debian's CMake package for gRPC is slow to load and wants every language's plugin.
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
+
+weft_find_client_dependencies()
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
-find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
+
 
 # weft_add_protos(TARGET [OBJECT] ROOT dir FILES a/b.proto ... [SERVICES a/b.proto ...])
 function(weft_add_protos target)
@@ -29,7 +28,7 @@ function(weft_add_protos target)
       COMMAND protobuf::protoc -I "${arg_ROOT}" "--cpp_out=${out}" ${plugin} "${arg_ROOT}/${file}")
     target_sources(${target} PRIVATE ${outputs})
   endforeach()
-  target_include_directories(${target} SYSTEM PUBLIC "${out}")
+  target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${out}>")
   target_compile_options(${target} PRIVATE -w -O1)
   target_link_libraries(${target} PUBLIC protobuf::libprotobuf)
 endfunction()

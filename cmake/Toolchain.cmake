@@ -18,15 +18,7 @@ if(WEFT_WARNINGS_AS_ERRORS)
 endif()
 add_link_options(-Wl,--as-needed)
 
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-
-# Debian ships OpenCV's CMake package only with all of its modules, and Weft needs three.
-find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
-foreach(module core imgproc imgcodecs)
-  find_library(OPENCV_${module}_LIBRARY opencv_${module} REQUIRED)
-  add_library(OpenCV::${module} UNKNOWN IMPORTED)
-  set_target_properties(OpenCV::${module} PROPERTIES
-    IMPORTED_LOCATION "${OPENCV_${module}_LIBRARY}"
-    INTERFACE_INCLUDE_DIRECTORIES "${OPENCV_INCLUDE_DIR}")
-endforeach()
+if(WEFT_SANITIZE)
+  add_compile_options(-O1 -g1 -DNDEBUG -fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${WEFT_SANITIZE})
+endif()

@@ -1,19 +1,19 @@
 // weftd: the Weft server.
 
-#include <jemalloc/jemalloc.h>
-
 #include <csignal>
 #include <exception>
 #include <filesystem>
-#include <string>
+#include <utility>
 
-#include <spdlog/sinks/stdout_color_sinks.h>
+#include <grpc/support/log.h>
 #include <spdlog/spdlog.h>
-#include <CLI/CLI.hpp>
 #include <opencv2/core/utility.hpp>
 
-#include "base/limits.h"
+#include "server/flags.h"
+#include "server/http/http_server.h"
+#include "server/observe/log.h"
 #include "server/rpc/grpc_server.h"
+#include "server/rpc/service.h"
 #include "server/store/rocks_store.h"
 
 // glibc's allocator fragments when large buffers come and go among small items that stay, and a
@@ -25,62 +25,65 @@ const char* malloc_conf =
 namespace weft {
 namespace {
 
-struct Flags {
-  std::string data;
-  std::string listen = kDefaultAddress;
-  std::string http = "off";
-  double spool_gigabytes = 64;
-};
+absl::Status OpenStore(const Flags& flags, rpc::Service& service) {
+  const std::filesystem::path data = flags.data;
+  WEFT_ASSIGN_OR_RETURN(auto store, OpenRocksStore(data / "store", {.backups = flags.backup_dir}));
+  WEFT_ASSIGN_OR_RETURN(
+      auto spool,
+      Spool::Open(data / "spool", static_cast<std::uint64_t>(flags.spool_gigabytes * 1e9)));
+  service.Open(std::move(store), std::move(spool));
+  return absl::OkStatus();
+}
 
-absl::Status Serve(const Flags& flags) {
-  // Blocked before any thread starts, so that only the wait below receives them.
-  sigset_t stop;
-  sigemptyset(&stop);
-  sigaddset(&stop, SIGINT);
-  sigaddset(&stop, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stop, nullptr);
+// Null if there is to be none.
+absl::StatusOr<std::unique_ptr<HttpServer>> StartHttp(const Flags& flags, rpc::Service& service) {
+  if (flags.http == "off") return nullptr;
+  auto server = HttpServer::Start(service, flags.http);
+  // Many programs use the default port, and gRPC does not need it.
+  if (flags.http_was_chosen || !absl::IsUnavailable(server.status())) return server;
+  spdlog::warn("there is no console, as {} is taken; choose another address with --http",
+               flags.http);
+  return nullptr;
+}
 
-  cv::setNumThreads(0);  // Images are spread over the cores, so OpenCV need not spread each again.
-
-  WEFT_ASSIGN_OR_RETURN(const auto store,
-                        OpenRocksStore(std::filesystem::path(flags.data) / "store"));
-  WEFT_ASSIGN_OR_RETURN(const auto spool,
-                        Spool::Open(std::filesystem::path(flags.data) / "spool",
-                                    static_cast<std::uint64_t>(flags.spool_gigabytes * 1e9)));
-  WEFT_ASSIGN_OR_RETURN(const auto server, GrpcServer::Start(*store, *spool, flags.listen));
-  spdlog::info("listening on {}", server->address());
-  int signal = 0;
-  sigwait(&stop, &signal);
+absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
+  WEFT_ASSIGN_OR_RETURN(AccessControl access, AccessControl::Load(flags.access));
+  rpc::Service service(std::move(access),
+                       {.bytes_in_flight = flags.inflight_megabytes << 20, .queue = flags.queue});
+  // Both listen while the store opens, so that a slow start is seen to be alive.
+  WEFT_ASSIGN_OR_RETURN(const auto http, StartHttp(flags, service));
+  WEFT_ASSIGN_OR_RETURN(const auto grpc, GrpcServer::Start(service, flags.listen));
+  WEFT_RETURN_IF_ERROR(OpenStore(flags, service));
+  grpc->SetReady(true);
+  if (http != nullptr) spdlog::info("the console is at {}", http->url());
+  spdlog::info("listening on {}", grpc->address());
+  constexpr timespec kSecond{.tv_sec = 1};
+  for (bool was_ready = true; sigtimedwait(&stop_signals, nullptr, &kSecond) < 0;) {
+    const absl::Status ready = service.Readiness();
+    if (std::exchange(was_ready, ready.ok()) == ready.ok()) continue;
+    grpc->SetReady(ready.ok());
+    ready.ok() ? spdlog::info("ready again") : spdlog::warn("not ready: {}", MessageOf(ready));
+  }
   spdlog::info("stopping");
   return absl::OkStatus();
 }
 
 int Main(int argc, char** argv) {
-  Flags flags;
-  CLI::App app("The Weft server: finds, classifies, segments and synthesises images by texture.",
-               "weftd");
-  app.set_version_flag("--version", "weftd " WEFT_VERSION);
-  app.add_option("--data", flags.data, "The folder to keep collections in; made if missing")
-      ->envname("WEFT_DATA")
-      ->required();
-  app.add_option("--listen", flags.listen, "HOST:PORT for gRPC; port 0 takes a free one")
-      ->envname("WEFT_LISTEN")
-      ->capture_default_str();
-  app.add_option("--spool-limit", flags.spool_gigabytes,
-                 "Gigabytes of uploaded scenes to hold at most")
-      ->envname("WEFT_SPOOL_LIMIT")
-      ->check(CLI::Range(0.0, 1e6))
-      ->capture_default_str();
-  app.add_option("--http", flags.http, "This version serves no HTTP, so the only value is off")
-      ->envname("WEFT_HTTP")
-      ->check(CLI::IsMember({"off"}));
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
-  spdlog::set_default_logger(spdlog::stderr_color_mt("weftd"));
-  const absl::Status status = Serve(flags);
+  const std::variant<Flags, int> parsed = Flags::Parse(argc, argv);
+  if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
+  const auto& flags = std::get<Flags>(parsed);
+  // Blocked before any thread starts, so that only Serve receives them.
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGINT);
+  sigaddset(&stop_signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  StartLogging(flags.log_format == "json", flags.log_level);
+  gpr_set_log_function([](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", entry->message); });
+  gpr_set_log_verbosity(GPR_LOG_SEVERITY_ERROR);  // Its traces would show tokens.
+  cv::setNumThreads(0);  // Images are spread over the cores, so OpenCV need not spread each again.
+  const absl::Status status = Serve(flags, stop_signals);
   if (!status.ok()) spdlog::error("{}", MessageOf(status));
   return status.ok() ? 0 : 1;
 }

@@ -6,7 +6,9 @@ add_compile_options(-O0)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
 add_library(weft_test_support ${sources})
-target_link_libraries(weft_test_support PUBLIC weft_core GDAL::GDAL GTest::gmock nlohmann_json::nlohmann_json)
+target_link_libraries(weft_test_support PUBLIC weft_client weft_core GDAL::GDAL GTest::gmock
+                      nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
+target_compile_definitions(weft_test_support PUBLIC WEFT_SANITIZED=$<BOOL:${WEFT_SANITIZE}>)
 target_compile_definitions(weft_test_support PRIVATE
   WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WEFT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
@@ -24,5 +26,12 @@ endfunction()
 weft_add_tests(core hwy::hwy)
 weft_add_tests(server weft_server)
 weft_add_tests(client weft_cli)
-weft_add_tests(end_to_end weft_client)
+weft_add_tests(end_to_end)
 add_dependencies(end_to_end_tests weftd weft)
+add_dependencies(server_tests weftd weft)
+
+add_subdirectory(fuzz)
+# Here they are only compiled, for the linter. A test builds them against an installed Weft.
+file(GLOB sources CONFIGURE_DEPENDS ../examples/cpp/*.cc)
+add_library(weft_examples OBJECT ${sources})
+target_link_libraries(weft_examples PRIVATE weft_client weft_core)

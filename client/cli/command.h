@@ -54,6 +54,7 @@ std::vector<CommandEntry> ItemCommands();
 std::vector<CommandEntry> SearchCommands();
 std::vector<CommandEntry> SegmentCommands();
 std::vector<CommandEntry> SynthesisCommands();
+std::vector<CommandEntry> TransferCommands();
 
 // A fault in the command line itself, which exits with status 2.
 absl::Status WrongUsage(const std::string& message);

@@ -9,6 +9,7 @@
 #include <grpc/support/log.h>
 #include <CLI/CLI.hpp>
 
+#include "base/access.h"
 #include "client/cli/command.h"
 #include "client/cli/output.h"
 
@@ -63,6 +64,53 @@ std::chrono::milliseconds Seconds(double seconds) {
   return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
 
+struct CredentialFlags {
+  void Declare(CLI::App& app, ClientOptions& options) {
+    app.add_option("--token-file", token_file, "A file whose first token to send")
+        ->envname("WEFT_TOKEN_FILE");
+    app.add_flag("--tls", tls, "Use TLS, and trust the system's authorities")->envname("WEFT_TLS");
+    app.add_option("--ca", ca, "Use TLS, and trust these PEM certificates")->envname("WEFT_CA");
+    CLI::Option* own = app.add_option("--cert", certificate, "This client's PEM certificate")
+                           ->envname("WEFT_CERT");
+    own->needs(app.add_option("--key", key, "Its PEM key")->envname("WEFT_KEY")->needs(own));
+    app.add_flag("--allow-cleartext", options.allow_cleartext,
+                 "Send the token without TLS beyond loopback")
+        ->envname("WEFT_ALLOW_CLEARTEXT");
+  }
+
+  absl::Status Fill(ClientOptions& options) const {
+    if (!token_file.empty()) {
+      WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> tokens, ReadTokens(token_file));
+      options.token = tokens.front();
+    }
+    if (!tls && ca.empty() && certificate.empty()) return absl::OkStatus();
+    TlsOptions& pem = options.tls.emplace();
+    for (const auto& [path, text] :
+         {std::pair(ca, &pem.ca), {certificate, &pem.certificate}, {key, &pem.key}}) {
+      if (path.empty()) continue;
+      WEFT_ASSIGN_OR_RETURN(*text, ReadSmallFile(path));
+      if (text->find("-----BEGIN") == std::string::npos)
+        return InvalidArgument("{} is not a PEM file", path);
+    }
+    return absl::OkStatus();
+  }
+
+  std::string token_file, ca, certificate, key;
+  bool tls = false;
+};
+
+absl::Status Run(Command& command, ClientOptions options, const CredentialFlags& credentials,
+                 bool json) {
+  WEFT_RETURN_IF_ERROR(credentials.Fill(options));
+  gpr_set_log_function([](gpr_log_func_args*) {});  // Whatever matters comes back as a status.
+  // Never destroyed: gRPC takes longer to shut down than most commands take to run.
+  static const Context& context = *new Context{.client = Client(options), .json = json};
+  absl::Status status = command.Run(context);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    status.Update(DataLoss("could not write all of the output"));
+  return status;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app(
       "Finds, classifies, segments and synthesises images by texture, through a Weft server.",
@@ -73,7 +121,7 @@ int Main(int argc, char** argv) {
   bool json = false;
   double timeout = 0;
   double retry_for = std::chrono::duration<double>(options.retry_for).count();
-  app.add_option("--server", options.address, "HOST:PORT")
+  app.add_option("--server", options.address, "HOST:PORT, or several with commas between them")
       ->envname("WEFT_SERVER")
       ->capture_default_str();
   app.add_flag("--json", json, "Print one JSON object a line");
@@ -86,9 +134,13 @@ int Main(int argc, char** argv) {
       ->check(CLI::Range(0.0, 1e6))
       ->capture_default_str();
 
+  CredentialFlags credentials;
+  credentials.Declare(app, options);
+
   std::shared_ptr<Command> chosen;
-  for (const auto group : {IngestCommands, SearchCommands, ClassifyCommands, EvaluateCommands,
-                           SegmentCommands, SynthesisCommands, CollectionCommands, ItemCommands}) {
+  for (const auto group :
+       {IngestCommands, SearchCommands, ClassifyCommands, EvaluateCommands, SegmentCommands,
+        SynthesisCommands, CollectionCommands, ItemCommands, TransferCommands}) {
     for (const CommandEntry& entry : group()) {
       CLI::App* parser = app.add_subcommand(entry.name, entry.summary);
       parser->callback([&chosen, command = entry.command] { chosen = command; });
@@ -108,12 +160,7 @@ int Main(int argc, char** argv) {
 
   if (timeout > 0) options.timeout = Seconds(timeout);
   options.retry_for = Seconds(retry_for);
-  gpr_set_log_function([](gpr_log_func_args*) {});  // Whatever matters comes back as a status.
-  // Never destroyed: gRPC takes longer to shut down than most commands take to run.
-  static const Context& context = *new Context{.client = Client(options), .json = json};
-  absl::Status status = chosen->Run(context);
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    status.Update(DataLoss("could not write all of the output"));
+  const absl::Status status = Run(*chosen, options, credentials, json);
   if (status.ok()) return 0;
   Say(fmt::format("weft: {}", MessageOf(status)));
   return IsWrongUsage(status) ? kWrongUsage : kFailed;

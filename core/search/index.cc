@@ -18,20 +18,14 @@ constexpr Slot kSketchesAtOnce = 4096;
 
 }  // namespace
 
-Index::SlotsById Index::MapOf(const Slots& slots) {
-  SlotsById map(slots.end());
-  for (Slot slot = 0; slot < slots.end(); ++slot) map[slots[slot].item->id] = slot;
-  return map;
-}
-
 void Index::Adopt(std::vector<Item> items, const std::shared_ptr<const float>& rows,
                   std::vector<SketchBatch> sketches) {
   const std::scoped_lock lock(maintain_mutex_, write_mutex_);
   until_refit_ = items.size();
   tbb::parallel_invoke(
       [&] {
-        draft_.slots_ = Slots(draft_.space_->row_size(), std::move(items), rows);
-        slot_of_ = MapOf(draft_.slots_);
+        keyed_ =
+            std::make_unique<KeyedSlots>(Slots(draft_.space_->row_size(), std::move(items), rows));
       },
       [&] {
         for (SketchBatch& batch : sketches) {
@@ -46,19 +40,15 @@ void Index::Apply(std::vector<Change> changes, std::uint64_t revisions) {
   const std::scoped_lock writing(write_mutex_);
   draft_.revision_ += revisions;
   for (Change& change : changes) {
-    if (const auto old = slot_of_.find(change.item.id); old != slot_of_.end()) {
-      draft_.slots_.Kill(old->second);
-      slot_of_.erase(old);
-    }
-    if (change.signature.empty()) continue;
-    const Slot slot = draft_.slots_.Append(std::move(change.item), change.signature.data());
-    slot_of_[draft_.slots_[slot].item->id] = slot;
+    change.signature.empty() ? keyed_->Remove(change.item.id)
+                             : keyed_->Put(std::move(change.item), change.signature.data());
   }
   Publish();
 }
 
 void Index::Publish() {
-  draft_.size_ = slot_of_.size();
+  draft_.slots_ = keyed_->slots();
+  draft_.size_ = keyed_->size();
   IndexSnapshot outdated = draft_;  // Outlives the lock, as it may be the last owner of old blocks.
   const std::scoped_lock publishing(publish_mutex_);
   std::swap(published_, outdated);
@@ -95,9 +85,8 @@ void Index::Maintain(bool thorough, const std::stop_token& stop) {
 void Index::Compact() {
   const IndexSnapshot before = Snapshot();
   PackedIndex packed = before.Packed();
-  Slots slots(before.space_->row_size());
-  for (const IndexEntry& entry : packed.entries) slots.Append(*entry.item, entry.row);
-  SlotsById slot_of = MapOf(slots);
+  auto keyed = std::make_unique<KeyedSlots>(Slots(before.space_->row_size()));
+  for (const IndexEntry& entry : packed.entries) keyed->Put(*entry.item, entry.row);
   std::vector<std::shared_ptr<const SketchRun>> runs;
   runs.reserve(packed.sketches.size());
   for (SketchBatch& batch : packed.sketches)
@@ -108,16 +97,10 @@ void Index::Compact() {
     const bool copied = old < before.slots_.end() && before.slots_.Alive(old);
     if (copied == draft_.slots_.Alive(old)) continue;
     const IndexEntry entry = draft_.slots_[old];
-    if (copied) {
-      slots.Kill(slot_of.extract(entry.item->id).mapped());
-    } else {
-      const Slot slot = slots.Append(*entry.item, entry.row);
-      slot_of[slots[slot].item->id] = slot;
-    }
+    copied ? keyed->Remove(entry.item->id) : keyed->Put(*entry.item, entry.row);
   }
-  draft_.slots_ = std::move(slots);
+  keyed_.swap(keyed);
   draft_.runs_ = std::move(runs);
-  slot_of_.swap(slot_of);
   Publish();
 }
 

@@ -5,10 +5,10 @@
 #include <memory>
 #include <mutex>
 #include <stop_token>
-#include <string_view>
+
 #include <vector>
 
-#include <absl/container/flat_hash_map.h>
+#include "core/search/keyed_slots.h"
 
 #include "core/search/snapshot.h"
 
@@ -24,7 +24,10 @@ class Index {
   };
 
   // `space` must outlive the index and its snapshots.
-  explicit Index(const ModelSpace& space) : draft_(space), published_(space) {}
+  explicit Index(const ModelSpace& space)
+      : draft_(space),
+        keyed_(std::make_unique<KeyedSlots>(Slots(space.row_size()))),
+        published_(space) {}
 
   // Fills an empty index with what IndexSnapshot::Packed gave. Uses `rows` where they are.
   void Adopt(std::vector<Item> items, const std::shared_ptr<const float>& rows,
@@ -42,9 +45,6 @@ class Index {
   void Maintain(bool thorough, const std::stop_token& stop = {});
 
  private:
-  using SlotsById = absl::flat_hash_map<std::string_view, Slot>;  // Keys point into the slots.
-
-  static SlotsById MapOf(const Slots& slots);
   // Needs the write lock.
   void Publish();
 
@@ -55,7 +55,7 @@ class Index {
 
   std::mutex write_mutex_;
   IndexSnapshot draft_;
-  SlotsById slot_of_;
+  std::unique_ptr<KeyedSlots> keyed_;
 
   mutable std::mutex publish_mutex_;
   IndexSnapshot published_;

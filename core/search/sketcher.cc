@@ -21,7 +21,7 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using Rows = std::span<const float* const>;
 
-constexpr int kMostCoordinates = 96, kCentreSample = 192;
+constexpr int kMostCoordinates = 80, kCentreSample = 192;
 // A divergence is computed from precisions that were rounded to floats. With this as the unit
 // roundoff times a covariance's condition, its root is off by at most kRounding (2 + 4 root).
 constexpr double kRounding = 5e-4;

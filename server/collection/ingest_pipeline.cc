@@ -1,5 +1,6 @@
 #include "server/collection/ingest_pipeline.h"
 
+#include <array>
 #include <chrono>
 #include <utility>
 
@@ -16,8 +17,16 @@ constexpr std::chrono::milliseconds kMaxGathering{20};
 
 }  // namespace
 
-IngestPipeline::IngestPipeline(std::shared_ptr<ItemStore> items, Acknowledge acknowledge)
+void Count(const absl::StatusOr<IngestOutcome>& outcome, Metrics& metrics) {
+  metrics.CountIngested(
+      outcome.ok() ? std::array{"stored", "updated", "unchanged"}.at(static_cast<int>(*outcome))
+                   : "failed");
+}
+
+IngestPipeline::IngestPipeline(std::shared_ptr<ItemStore> items, IngestShare share,
+                               Acknowledge acknowledge)
     : items_(std::move(items)),
+      share_(std::move(share)),
       acknowledge_(std::move(acknowledge)),
       committer_([this] { CommitUntilClosed(); }) {}
 
@@ -35,11 +44,17 @@ bool IngestPipeline::Submit(std::string id, std::size_t bytes, Planner plan) {
     std::unique_lock lock(mutex_);
     room_.wait(lock,
                [&] { return in_flight_ < kMaxInFlight && bytes_in_flight_ < kMaxBytesInFlight; });
-    if (abandoned_) return false;
+  }
+  absl::StatusOr<Gate::Permit> room = share_.bytes.Enter(bytes, share_.cancelled);
+  if (!room.ok() || share_.cancelled()) abandoned_ = true;
+  if (abandoned_) return false;
+  {
+    const std::scoped_lock lock(mutex_);
     ++in_flight_;
     bytes_in_flight_ += bytes;
   }
   auto job = std::make_shared<Job>();
+  job->room = *std::move(room);
   job->receipt.index = submitted_++;
   job->receipt.id = std::move(id);
   job->bytes = bytes;
@@ -92,9 +107,11 @@ std::vector<IngestReceipt> IngestPipeline::Commit(std::span<const std::shared_pt
     } else {
       job->receipt.outcome = status;
     }
+    Count(job->receipt.outcome, share_.metrics);
     receipts.push_back(std::move(job->receipt));
-    job->planner =
-        nullptr;  // The worker may hold the job for a moment longer than the pipeline lives.
+    // Now, since the client may be slow to take its answers, and the worker to let go of the job.
+    job->planner = nullptr;
+    job->room = nullptr;
   }
   return receipts;
 }

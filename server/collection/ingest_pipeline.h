@@ -13,6 +13,8 @@
 #include <vector>
 
 #include "server/collection/ingest.h"
+#include "server/guard/gate.h"
+#include "server/observe/metrics.h"
 
 namespace weft {
 
@@ -22,6 +24,16 @@ struct IngestReceipt {
   absl::StatusOr<IngestOutcome> outcome;
 };
 
+// What a pipeline has in common with all others, and with its caller.
+struct IngestShare {
+  Gate& bytes;  // Of the images that are queued.
+  Metrics& metrics;
+  std::function<bool()> cancelled;
+};
+
+// Counts the item by its outcome.
+void Count(const absl::StatusOr<IngestOutcome>& outcome, Metrics& metrics);
+
 // For one submitting thread.
 class IngestPipeline {
  public:
@@ -29,7 +41,7 @@ class IngestPipeline {
   // a worker. Returning false abandons the work that has not started.
   using Acknowledge = std::function<bool(std::span<const IngestReceipt>)>;
 
-  IngestPipeline(std::shared_ptr<ItemStore> items, Acknowledge acknowledge);
+  IngestPipeline(std::shared_ptr<ItemStore> items, IngestShare share, Acknowledge acknowledge);
   // Waits until everything submitted is acknowledged or abandoned.
   ~IngestPipeline();
 
@@ -44,6 +56,7 @@ class IngestPipeline {
   struct Job {
     IngestReceipt receipt;
     std::size_t bytes = 0;
+    Gate::Permit room;
     Planner planner;
     absl::StatusOr<IngestPlan> plan;
   };
@@ -52,6 +65,7 @@ class IngestPipeline {
   std::vector<IngestReceipt> Commit(std::span<const std::shared_ptr<Job>> jobs);
 
   std::shared_ptr<ItemStore> items_;
+  IngestShare share_;
   Acknowledge acknowledge_;
   std::size_t submitted_ = 0;
   std::atomic<bool> abandoned_ = false;

@@ -5,8 +5,9 @@
 
 #include "core/progress.h"
 #include "server/collection/classifiers.h"
+#include "server/collection/ingest_pipeline.h"
 #include "server/scene/spool.h"
-#include "server/store/key_locks.h"
+
 #include "server/store/store.h"
 
 namespace weft::rpc {
@@ -15,7 +16,7 @@ struct Call {
   Store& store;
   Classifiers& classifiers;
   Spool& spool;
-  KeyLocks& scene_locks;  // Keep a scene's ingest and its deletion apart.
+  IngestShare ingest;
   // True once the caller has gone or its deadline has passed.
   std::function<bool()> cancelled;
 };

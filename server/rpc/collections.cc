@@ -4,21 +4,6 @@
 #include "server/rpc/convert.h"
 
 namespace weft::rpc {
-namespace {
-
-absl::Status Describe(const ItemStore& items, v1::Collection& out) {
-  const CollectionInfo info = items.info();
-  WEFT_ASSIGN_OR_RETURN(const std::size_t count, items.Count());
-  out.set_name(info.name);
-  *out.mutable_recipe() = ToProto(info.recipe);
-  out.set_keep_originals(info.keep_originals);
-  out.set_measure(ToProto(items.family().space().measure()));
-  out.set_item_count(count);
-  out.set_pixel_size(info.pixel_size);
-  return absl::OkStatus();
-}
-
-}  // namespace
 
 absl::Status Handle(const Call& call, const v1::CreateCollectionRequest& request,
                     v1::CreateCollectionResponse& response) {
@@ -34,9 +19,8 @@ absl::Status Handle(const Call& call, const v1::CreateCollectionRequest& request
 absl::Status Handle(const Call& call, const v1::DescribeCollectionRequest& request,
                     v1::DescribeCollectionResponse& response) {
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.name()));
-  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
-  for (const auto& [label, count] : snapshot.CountLabels())
-    (*response.mutable_labels())[label] = count;
+  WEFT_ASSIGN_OR_RETURN(const auto labels, items->CountLabels());
+  for (const auto& [label, count] : labels) (*response.mutable_labels())[label] = count;
   return Describe(*items, *response.mutable_collection());
 }
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <absl/strings/escaping.h>
+
 #include "server/collection/items.h"
 
 namespace weft::rpc {
@@ -122,6 +124,36 @@ absl::StatusOr<Signature> FromProto(const v1::Query& query, const ItemStore& ite
   if (!query.has_id()) return InvalidArgument("the query needs an image, an id or a signature");
   WEFT_ASSIGN_OR_RETURN(const ItemRecord record, GetItem(items, query.id()));
   return items.family().space().FromParameters(record.parameters);
+}
+
+absl::StatusOr<v1::Image> OriginalOf(const std::string& framing, std::string file) {
+  v1::Image image;
+  if (!image.ParseFromString(framing)) return DataLoss("its stored region is damaged");
+  image.set_data(std::move(file));
+  return image;
+}
+
+absl::StatusOr<std::string> FromPageToken(const std::string& token) {
+  if (std::string place; absl::WebSafeBase64Unescape(token, &place)) return place;
+  return InvalidArgument("the page token is not one that the server returned");
+}
+
+v1::Collection ToProto(const ItemStore& items) {
+  const CollectionInfo info = items.info();
+  v1::Collection out;
+  out.set_name(info.name);
+  *out.mutable_recipe() = ToProto(info.recipe);
+  out.set_keep_originals(info.keep_originals);
+  out.set_measure(ToProto(items.family().space().measure()));
+  out.set_pixel_size(info.pixel_size);
+  return out;
+}
+
+absl::Status Describe(const ItemStore& items, v1::Collection& out) {
+  WEFT_ASSIGN_OR_RETURN(const std::size_t count, items.Count());
+  out = ToProto(items);
+  out.set_item_count(count);
+  return absl::OkStatus();
 }
 
 v1::Recipe ToProto(const Recipe& recipe) {

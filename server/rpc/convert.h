@@ -25,6 +25,13 @@ absl::StatusOr<Signature> FromProto(const v1::Signature& signature, const Signat
 // The signature that a query stands for in a collection.
 absl::StatusOr<Signature> FromProto(const v1::Query& query, const ItemStore& items);
 
+// The image that an item was made from, from its attachments.
+absl::StatusOr<v1::Image> OriginalOf(const std::string& framing, std::string file);
+absl::StatusOr<std::string> FromPageToken(const std::string& token);
+
+// Without its item count, which Describe adds.
+v1::Collection ToProto(const ItemStore& items);
+absl::Status Describe(const ItemStore& items, v1::Collection& out);
 v1::Recipe ToProto(const Recipe& recipe);
 v1::Measure ToProto(Measure measure);
 v1::Item ToProto(const ItemRecord& record);

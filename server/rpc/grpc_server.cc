@@ -5,144 +5,163 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
-#include <spdlog/spdlog.h>
+#include <grpcpp/resource_quota.h>
 
+#include "base/access.h"
 #include "base/limits.h"
-#include "server/compute.h"
-#include "server/rpc/classify.h"
-#include "server/rpc/collections.h"
-#include "server/rpc/items.h"
-#include "server/rpc/scenes.h"
-#include "server/rpc/search.h"
-#include "server/rpc/segment.h"
-#include "server/rpc/synthesis.h"
+#include "server/rpc/service.h"
 #include "weft/v1/service.grpc.pb.h"
 
 namespace weft {
 namespace {
 
 constexpr std::chrono::seconds kShutdownGrace{3};
+constexpr int kMostThreads = 2048;
 
 grpc::Status ToGrpc(const absl::Status& status) {
-  if (absl::IsInternal(status) || absl::IsDataLoss(status)) spdlog::error("{}", MessageOf(status));
-  // Messages quote users' text, and clients drop a status whose encoded form is over 8 KB.
-  return {static_cast<grpc::StatusCode>(status.code()),
-          std::string(MessageOf(status).substr(0, 2000))};
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(MessageOf(status))};
 }
 
-template <typename Message, typename Stream>
-rpc::Reader<Message> ReaderOf(Stream* stream) {
-  return [stream](Message* message) { return stream->Read(message); };
+rpc::Caller CallerOf(grpc::ServerContext* context) {
+  const auto header = [&](const char* name) {
+    const auto found = context->client_metadata().find(name);
+    return found == context->client_metadata().end()
+               ? std::string()
+               : std::string(found->second.data(), found->second.size());
+  };
+  rpc::Caller caller{.authorization = header("authorization"),
+                     .request_id = rpc::Caller::RequestId(header("x-request-id")),
+                     .peer = context->peer(),
+                     .cancelled = [context] { return context->IsCancelled(); }};
+  context->AddTrailingMetadata("x-request-id", caller.request_id);
+  return caller;
 }
 
-template <typename Message, typename Stream>
-rpc::Writer<Message> WriterOf(Stream* stream) {
-  return [stream](const Message& message) { return stream->Write(message); };
+template <typename Request, typename Stream>
+std::function<absl::Status(Request&)> OneRequestOf(Stream* stream) {
+  return [stream](Request& request) {
+    return stream->Read(&request) ? absl::OkStatus()
+                                  : InvalidArgument(
+                                        "the request is missing, is not the call's message, or has "
+                                        "text that is not UTF-8");
+  };
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
-#define WEFT_UNARY(Name)                                                            \
-  grpc::Status Name(grpc::ServerContext* context, const v1::Name##Request* request, \
-                    v1::Name##Response* response) override {                        \
-    return Run(context, *request, *response);                                       \
+template <typename Response, typename Stream>
+rpc::Writer<Response> WriterOf(Stream* stream) {
+  return [stream](const Response& response) { return stream->Write(response); };
+}
+
+// gRPC would read a unary request, however large, before the caller's token is checked. In their
+// streamed form, handlers read it themselves.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define WEFT_METHOD(Name, access, lane) \
+  rpc::Method { #Name, Access::access, rpc::Lane::lane }
+#define WEFT_UNARY(Name, ...)                                                                      \
+  grpc::Status Streamed##Name(                                                                     \
+      grpc::ServerContext* context,                                                                \
+      grpc::ServerUnaryStreamer<v1::Name##Request, v1::Name##Response>* stream) override {         \
+    v1::Name##Response response;                                                                   \
+    const absl::Status status = service_.Unary(WEFT_METHOD(Name, __VA_ARGS__), CallerOf(context),  \
+                                               OneRequestOf<v1::Name##Request>(stream), response); \
+    if (status.ok()) stream->Write(response, grpc::WriteOptions().set_last_message());             \
+    return ToGrpc(status);                                                                         \
   }
-#define WEFT_STREAMED(Name)                                                         \
-  grpc::Status Name(grpc::ServerContext* context, const v1::Name##Request* request, \
-                    grpc::ServerWriter<v1::Name##Response>* stream) override {      \
-    return Run(context, *request, WriterOf<v1::Name##Response>(stream));            \
+#define WEFT_STREAMED(Name, ...)                                                           \
+  grpc::Status Streamed##Name(                                                             \
+      grpc::ServerContext* context,                                                        \
+      grpc::ServerSplitStreamer<v1::Name##Request, v1::Name##Response>* stream) override { \
+    return ToGrpc(service_.Streamed(WEFT_METHOD(Name, __VA_ARGS__), CallerOf(context),     \
+                                    OneRequestOf<v1::Name##Request>(stream),               \
+                                    WriterOf<v1::Name##Response>(stream)));                \
   }
-#define WEFT_TWO_WAY(Name)                                                                   \
+#define WEFT_TWO_WAY(Name, ...)                                                              \
   grpc::Status Name(grpc::ServerContext* context,                                            \
                     grpc::ServerReaderWriter<v1::Name##Response, v1::Name##Request>* stream) \
       override {                                                                             \
-    return Run(context, ReaderOf<v1::Name##Request>(stream),                                 \
-               WriterOf<v1::Name##Response>(stream));                                        \
+    const rpc::Reader<v1::Name##Request> read = [stream](auto* request) {                    \
+      return stream->Read(request);                                                          \
+    };                                                                                       \
+    return ToGrpc(service_.TwoWay(WEFT_METHOD(Name, __VA_ARGS__), CallerOf(context), read,   \
+                                  WriterOf<v1::Name##Response>(stream)));                    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-class Service final : public v1::WeftService::Service {
+class Methods final : public v1::WeftService::StreamedService {
  public:
-  Service(Store& store, Spool& spool) : store_(store), spool_(spool) {}
+  explicit Methods(rpc::Service& service) : service_(service) {}
 
-  WEFT_UNARY(CreateCollection)
-  WEFT_UNARY(DescribeCollection)
-  WEFT_UNARY(ListCollections)
-  WEFT_UNARY(CalibrateCollection)
-  WEFT_UNARY(DropCollection)
-  WEFT_TWO_WAY(Ingest)
-  WEFT_UNARY(IngestOne)
-  WEFT_UNARY(GetItem)
-  WEFT_UNARY(ListItems)
-  WEFT_UNARY(UpdateItem)
-  WEFT_UNARY(DeleteItem)
-  WEFT_UNARY(Upload)
-  WEFT_STREAMED(IngestScene)
-  WEFT_STREAMED(ClassifyScene)
-  WEFT_UNARY(GetScene)
-  WEFT_UNARY(DeleteScene)
-  WEFT_UNARY(Search)
-  WEFT_UNARY(BatchSearch)
-  WEFT_STREAMED(FindDuplicates)
-  WEFT_UNARY(Extract)
-  WEFT_UNARY(Compare)
-  WEFT_UNARY(Classify)
-  WEFT_STREAMED(Cluster)
-  WEFT_STREAMED(Segment)
-  WEFT_STREAMED(Evaluate)
-  WEFT_TWO_WAY(Tune)
-  WEFT_UNARY(Inspect)
-  WEFT_STREAMED(Synthesize)
+  WEFT_METHODS(WEFT_UNARY, WEFT_STREAMED, WEFT_TWO_WAY)
 
  private:
-  template <typename In, typename Out>
-  grpc::Status Run(grpc::ServerContext* context, const In& in, Out&& out) {
-    const rpc::Call call{.store = store_,
-                         .classifiers = classifiers_,
-                         .spool = spool_,
-                         .scene_locks = scene_locks_,
-                         .cancelled = [context] { return context->IsCancelled(); }};
-    return ToGrpc(Guarded([&] { return rpc::Handle(call, in, std::forward<Out>(out)); }));
-  }
-
-  Store& store_;
-  Spool& spool_;
-  Classifiers classifiers_;
-  KeyLocks scene_locks_;
+  rpc::Service& service_;
 };
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsOf(const TlsFiles& tls) {
+  if (!tls.enabled()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  auto& identity = options.pem_key_cert_pairs.emplace_back();
+  WEFT_ASSIGN_OR_RETURN(identity.cert_chain, ReadSmallFile(tls.certificate));
+  WEFT_ASSIGN_OR_RETURN(identity.private_key, ReadSmallFile(tls.key));
+  if (!tls.client_ca.empty()) {
+    WEFT_ASSIGN_OR_RETURN(options.pem_root_certs, ReadSmallFile(tls.client_ca));
+    options.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
+  }
+  return grpc::SslServerCredentials(options);
+}
+
+void SetLimits(const rpc::Service& service, grpc::ServerBuilder& builder) {
+  builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  // For requests that are still arriving. Past either limit, gRPC answers RESOURCE_EXHAUSTED.
+  grpc::ResourceQuota quota;
+  builder.SetResourceQuota(
+      quota.SetMaxThreads(kMostThreads)
+          .Resize(service.bytes_in_flight() + (std::size_t{2} * kMaxMessageBytes)));
+  // By default a thread is made and ended for nearly every call that overlaps with two others.
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 16);
+  // Ends the calls of a client that has vanished, which by default takes two hours.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 60000);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+}
 
 }  // namespace
 
 struct GrpcServer::Parts {
-  std::unique_ptr<Service> service;
+  std::unique_ptr<Methods> methods;
   std::unique_ptr<grpc::Server> server;
 };
 
 GrpcServer::GrpcServer() : parts_(std::make_unique<Parts>()) {}
 
-absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Store& store, Spool& spool,
+absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(rpc::Service& service,
                                                               const std::string& address) {
+  WEFT_RETURN_IF_ERROR(service.access().CheckListener(address));
+  WEFT_ASSIGN_OR_RETURN(const auto credentials, CredentialsOf(service.access().tls()));
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   std::unique_ptr<GrpcServer> started(new GrpcServer);
   Parts& parts = *started->parts_;
-  parts.service = std::make_unique<Service>(store, spool);
+  parts.methods = std::make_unique<Methods>(service);
   int port = 0;
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+  builder.AddListeningPort(address, credentials, &port);
   // By default two servers could share the port, and each would get some of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  // By default a thread is made and ended for nearly every call that overlaps with two others.
-  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 16);
-  builder.RegisterService(parts.service.get());
+  SetLimits(service, builder);
+  builder.RegisterService(parts.methods.get());
   parts.server = builder.BuildAndStart();
   if (parts.server == nullptr) {
     return Unavailable("cannot listen on {}; is it HOST:PORT, and is the port free?", address);
   }
-  parts.server->GetHealthCheckService()->SetServingStatus(v1::WeftService::service_full_name(),
-                                                          true);
+  started->SetReady(service.Readiness().ok());
   started->address_ = fmt::format("{}:{}", address.substr(0, address.rfind(':')), port);
   return started;
+}
+
+void GrpcServer::SetReady(bool ready) {
+  parts_->server->GetHealthCheckService()->SetServingStatus(v1::WeftService::service_full_name(),
+                                                            ready);
 }
 
 GrpcServer::~GrpcServer() {

@@ -5,15 +5,16 @@
 #include <string>
 
 #include "base/status.h"
-#include "server/scene/spool.h"
-#include "server/store/store.h"
 
 namespace weft {
+namespace rpc {
+class Service;
+}
 
 class GrpcServer {
  public:
-  // `store` and `spool` must outlive the server. Port 0 takes any free one.
-  static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(Store& store, Spool& spool,
+  // `service` must outlive the server. Port 0 takes any free one.
+  static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(rpc::Service& service,
                                                            const std::string& address);
 
   // Reports itself unhealthy, gives the calls under way a few seconds, then cancels them and waits.
@@ -21,6 +22,9 @@ class GrpcServer {
 
   // With the port that was taken.
   const std::string& address() const { return address_; }
+
+  // Sets what the health service says of weft.v1.WeftService. Of "" it says that the server lives.
+  void SetReady(bool ready);
 
  private:
   struct Parts;

@@ -41,4 +41,14 @@ absl::Status Handle(const Call& call, const v1::InspectRequest& request,
                                       [&](std::size_t i) { *files[i].first = files[i].second(); });
 }
 
+absl::Status Handle(const Call& /*call*/, const v1::PreviewRequest& request,
+                    v1::PreviewResponse& response) {
+  constexpr int kSide = 1024;
+  WEFT_ASSIGN_OR_RETURN(const Raster raster, ReadAlone(FromProto(request.image()), {}));
+  response.set_jpeg(Thumbnail(raster, kSide));
+  response.set_width(raster.width());
+  response.set_height(raster.height());
+  return absl::OkStatus();
+}
+
 }  // namespace weft::rpc

@@ -52,7 +52,7 @@ absl::Status Handle(const Call& call, const Reader<v1::IngestRequest>& read,
   if (!read(&request)) return absl::OkStatus();
   const std::string collection = request.collection();
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(collection));
-  IngestPipeline pipeline(items, [&](std::span<const IngestReceipt> receipts) {
+  IngestPipeline pipeline(items, call.ingest, [&](std::span<const IngestReceipt> receipts) {
     return std::ranges::all_of(
         receipts, [&](const IngestReceipt& receipt) { return write(ResponseTo(receipt)); });
   });
@@ -81,10 +81,11 @@ absl::Status Handle(const Call& call, const v1::IngestOneRequest& request,
                     v1::IngestOneResponse& response) {
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
   const IngestInput input = InputFrom(request.item());
-  WEFT_ASSIGN_OR_RETURN(const IngestOutcome outcome,
-                        Ingest(*items, [&] { return PlanIngest(*items, input); }));
-  response.set_status(StatusOf(outcome));
-  return absl::OkStatus();
+  const absl::StatusOr<IngestOutcome> outcome =
+      Ingest(*items, [&] { return PlanIngest(*items, input); });
+  Count(outcome, call.ingest.metrics);
+  if (outcome.ok()) response.set_status(StatusOf(*outcome));
+  return outcome.status();
 }
 
 absl::Status Handle(const Call& call, const v1::GetItemRequest& request,
@@ -108,10 +109,7 @@ absl::Status Handle(const Call& call, const v1::ListItemsRequest& request,
                     v1::ListItemsResponse& response) {
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
   WEFT_ASSIGN_OR_RETURN(const Filter filter, FromProto(request.filter()));
-  std::string after;
-  if (!absl::WebSafeBase64Unescape(request.page_token(), &after)) {
-    return InvalidArgument("the page token is not one that ListItems returned");
-  }
+  WEFT_ASSIGN_OR_RETURN(const std::string after, FromPageToken(request.page_token()));
   const std::uint32_t size =
       request.page_size() == 0 ? kDefaultPageSize : std::min(request.page_size(), kMaxPageSize);
   WEFT_ASSIGN_OR_RETURN(const std::vector<ItemRecord> records,

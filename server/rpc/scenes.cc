@@ -32,10 +32,6 @@ SceneJob JobFrom(const v1::IngestSceneRequest& request) {
   return job;
 }
 
-KeyLocks::Guard LockScene(const Call& call, const std::string& collection, const std::string& id) {
-  return {call.scene_locks, {collection + '\0' + id}};
-}
-
 absl::Status NoSuchScene(const std::string& collection, const std::string& id) {
   return NotFound("collection '{}' has no scene '{}'", collection, id);
 }
@@ -64,7 +60,8 @@ absl::Status Handle(const Call& call, const v1::IngestSceneRequest& request,
   v1::IngestSceneResponse response;
   v1::Progress& progress = *response.mutable_progress();
   progress.set_stage("ingesting");
-  const SceneListener listener{.begin = [&](std::size_t total) { progress.set_total(total); },
+  const SceneListener listener{.share = call.ingest,
+                               .begin = [&](std::size_t total) { progress.set_total(total); },
                                .acknowledge =
                                    [&](std::span<const IngestReceipt> receipts) {
                                      for (const IngestReceipt& receipt : receipts)
@@ -74,7 +71,7 @@ absl::Status Handle(const Call& call, const v1::IngestSceneRequest& request,
                                      response.clear_items();
                                      return open;
                                    }};
-  const KeyLocks::Guard alone = LockScene(call, request.collection(), request.scene().id());
+  WEFT_ASSIGN_OR_RETURN(const auto alone, items->LockScene(request.scene().id()));
   WEFT_ASSIGN_OR_RETURN(const std::size_t empty_tiles,
                         About(image.name(), IngestScene(items, scene, JobFrom(request), listener)));
   response.clear_progress();
@@ -124,7 +121,7 @@ absl::Status Handle(const Call& call, const v1::GetSceneRequest& request,
 absl::Status Handle(const Call& call, const v1::DeleteSceneRequest& request,
                     v1::DeleteSceneResponse& response) {
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-  const KeyLocks::Guard alone = LockScene(call, request.collection(), request.id());
+  WEFT_ASSIGN_OR_RETURN(const auto alone, items->LockScene(request.id()));
   WEFT_ASSIGN_OR_RETURN(const std::optional<SceneRecord> scene, items->GetScene(request.id()));
   if (!scene) return NoSuchScene(request.collection(), request.id());
   WEFT_ASSIGN_OR_RETURN(const std::size_t deleted, items->RemoveScene(request.id()));

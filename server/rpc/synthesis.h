@@ -8,6 +8,8 @@ namespace weft::rpc {
 
 absl::Status Handle(const Call& call, const v1::InspectRequest& request,
                     v1::InspectResponse& response);
+absl::Status Handle(const Call& call, const v1::PreviewRequest& request,
+                    v1::PreviewResponse& response);
 absl::Status Handle(const Call& call, const v1::SynthesizeRequest& request,
                     const Writer<v1::SynthesizeResponse>& write);
 

@@ -42,11 +42,10 @@ absl::StatusOr<Raster> ExemplarOf(const Call& call, const Request& request, Sett
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.item().collection()));
   WEFT_ASSIGN_OR_RETURN(const std::string framing,
                         items->GetAttachment(request.item().id(), Attachment::kFraming));
-  v1::Image image;
-  if (!image.ParseFromString(framing))
-    return DataLoss("the stored region of '{}' is damaged", NameOf(request));
+  WEFT_ASSIGN_OR_RETURN(std::string file, GetOriginal(*items, request.item().id()));
+  WEFT_ASSIGN_OR_RETURN(v1::Image image,
+                        About(NameOf(request), OriginalOf(framing, std::move(file))));
   image.set_name(NameOf(request));
-  WEFT_ASSIGN_OR_RETURN(*image.mutable_data(), GetOriginal(*items, request.item().id()));
   return ReadAlone(FromProto(std::move(image)), items->family().reading());
 }
 

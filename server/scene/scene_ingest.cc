@@ -29,7 +29,7 @@ class SceneIngest {
     const Tiling tiling = Tiling::Covering(scene_.info().size, size.tile, size.stride);
     listener.begin(tiled ? tiling.count() : job_.regions.size());
     {
-      IngestPipeline pipeline(items_, listener.acknowledge);
+      IngestPipeline pipeline(items_, listener.share, listener.acknowledge);
       WEFT_RETURN_IF_ERROR(tiled ? SubmitTiles(tiling, pipeline) : SubmitRegions(pipeline));
       if (!tiled || size.stride > size.tile) WEFT_RETURN_IF_ERROR(ReadOverview(pipeline));
     }

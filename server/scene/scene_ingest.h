@@ -24,6 +24,7 @@ struct SceneJob {
 };
 
 struct SceneListener {
+  IngestShare share;
   // How many receipts there will be at most. Called once, before any of them.
   std::function<void(std::size_t total)> begin;
   IngestPipeline::Acknowledge acknowledge;

@@ -2,9 +2,11 @@
 
 #include <bit>
 #include <cstring>
+#include <thread>
 
 #include <rocksdb/convenience.h>
-#include <rocksdb/experimental.h>
+
+#include <rocksdb/file_checksum.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/table.h>
@@ -24,8 +26,9 @@ std::string EndOf(std::string prefix) {
   return prefix;
 }
 
-absl::StatusOr<rocksdb::Options> MakeOptions() {
+absl::StatusOr<rocksdb::Options> MakeOptions(rocksdb::Env* env) {
   rocksdb::Options options;
+  if (env != nullptr) options.env = env;
   options.create_if_missing = true;
   // Signatures and JPEGs do not compress.
   options.compression = rocksdb::kNoCompression;
@@ -35,7 +38,14 @@ absl::StatusOr<rocksdb::Options> MakeOptions() {
   options.enable_blob_garbage_collection = true;
   // The default drops everything after damage in the middle of the log, acknowledged or not.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  options.level_compaction_dynamic_level_bytes = true;
   options.keep_log_file_num = 4;
+  options.max_log_file_size = 16 << 20;
+  options.db_host_id = "";
+  options.file_checksum_gen_factory = rocksdb::GetFileChecksumGenCrc32cFactory();
+  // Spreads the writing of large files, which would otherwise hold up the log's syncs.
+  options.bytes_per_sync = 4 << 20;
+
   options.max_open_files = 512;
   // Every ingest first asks for an id that is usually not there.
   rocksdb::BlockBasedTableOptions table;
@@ -47,8 +57,26 @@ absl::StatusOr<rocksdb::Options> MakeOptions() {
   return options;
 }
 
-// Reads without the lock and without writing, so that a store that is not ours stays as it is.
-absl::Status CheckFormat(const rocksdb::Options& options, const std::filesystem::path& folder) {
+std::uintmax_t DataBytes(const std::filesystem::path& folder) {
+  std::uintmax_t bytes = 0;
+  std::error_code ignored;
+  for (const auto& file : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::filesystem::path kind = file.path().extension();
+    if (kind == ".sst" || kind == ".blob" || kind == ".log") bytes += file.file_size(ignored);
+  }
+  return bytes;
+}
+
+// Reads without the lock and without writing, so that a store that is refused stays as it is.
+absl::Status Inspect(const rocksdb::Options& options, const std::filesystem::path& folder) {
+  // Reading more would slow the start. Every block is still checked whenever it is read.
+  constexpr std::uintmax_t kMostToVerify = 256 << 20;
+  const std::uintmax_t bytes = DataBytes(folder);
+  if (std::error_code ignored; !std::filesystem::exists(folder / "CURRENT", ignored)) {
+    // RocksDB would start afresh, and delete the rest.
+    return bytes == 0 ? absl::OkStatus()
+                      : DataLoss("the store is damaged: its file CURRENT is missing");
+  }
   rocksdb::DB* opened = nullptr;
   WEFT_RETURN_IF_ERROR(FromRocks(rocksdb::DB::OpenForReadOnly(options, folder, &opened)));
   const std::unique_ptr<rocksdb::DB> db(opened);
@@ -60,7 +88,8 @@ absl::Status CheckFormat(const rocksdb::Options& options, const std::filesystem:
     return FailedPrecondition("this is a RocksDB database, but not one of Weft's");
   }
   WEFT_RETURN_IF_ERROR(FromRocks(status));
-  if (version == kFormatVersion) return absl::OkStatus();
+  if (version == kFormatVersion)
+    return bytes > kMostToVerify ? absl::OkStatus() : FromRocks(db->VerifyFileChecksums({}));
   return FailedPrecondition(
       "the store has format version {}, and this Weft reads version {}; use a newer Weft", version,
       kFormatVersion);
@@ -72,27 +101,30 @@ absl::Status FromRocks(const rocksdb::Status& status) {
   if (status.ok()) return absl::OkStatus();
   if (status.IsNoSpace())
     return ResourceExhausted("the server's disk is full: {}", status.ToString());
-  if (status.IsCorruption()) return DataLoss("the store is damaged: {}", status.ToString());
+  if (status.IsCorruption() || status.IsPathNotFound())
+    return DataLoss("the store is damaged: {}", status.ToString());
   return Internal("the store failed: {}", status.ToString());
 }
 
-absl::StatusOr<std::shared_ptr<RocksDb>> RocksDb::Open(const std::filesystem::path& folder) {
+absl::StatusOr<std::shared_ptr<RocksDb>> RocksDb::Open(const std::filesystem::path& folder,
+                                                       rocksdb::Env* env) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) return FailedPrecondition("cannot make the folder: {}", error.message());
-  WEFT_ASSIGN_OR_RETURN(const rocksdb::Options options, MakeOptions());
+  WEFT_ASSIGN_OR_RETURN(rocksdb::Options options, MakeOptions(env));
   rocksdb::FileLock* lock = nullptr;
   if (const rocksdb::Status status = options.env->LockFile(folder / "LOCK", &lock); !status.ok()) {
     return FailedPrecondition("cannot lock the store, so another weftd may be using it: {}",
                               status.ToString());
   }
   WEFT_RETURN_IF_ERROR(FromRocks(options.env->UnlockFile(lock)));
-  if (std::filesystem::exists(folder / "CURRENT", error))
-    WEFT_RETURN_IF_ERROR(CheckFormat(options, folder));
+  WEFT_RETURN_IF_ERROR(Inspect(options, folder));
 
+  std::shared_ptr<RocksDb> db(new RocksDb);
+  options.compaction_filter = &db->abandoned_;
   rocksdb::DB* opened = nullptr;
   WEFT_RETURN_IF_ERROR(FromRocks(rocksdb::DB::Open(options, folder, &opened)));
-  std::shared_ptr<RocksDb> db(new RocksDb(opened));
+  db->db_.reset(opened);
   if (opened->GetLatestSequenceNumber() == 0) {
     rocksdb::WriteBatch batch;
     batch.Put(kFormatKey, kFormatVersion);
@@ -102,23 +134,29 @@ absl::StatusOr<std::shared_ptr<RocksDb>> RocksDb::Open(const std::filesystem::pa
 }
 
 // The flush only spares the next start a replay of the log, so its failure loses nothing.
-RocksDb::~RocksDb() { db_->Flush({}).PermitUncheckedError(); }
+RocksDb::~RocksDb() {
+  if (db_ != nullptr) db_->Flush({}).PermitUncheckedError();
+}
 
-absl::StatusOr<std::optional<std::string>> RocksDb::Get(std::string_view key) const {
+absl::StatusOr<std::optional<std::string>> RocksDb::Get(std::string_view key,
+                                                        const rocksdb::Snapshot* moment) const {
+  rocksdb::ReadOptions options;
+  options.snapshot = moment;
   std::string value;
-  const rocksdb::Status status = db_->Get({}, key, &value);
+  const rocksdb::Status status = db_->Get(options, key, &value);
   if (status.IsNotFound()) return std::optional<std::string>();
   WEFT_RETURN_IF_ERROR(FromRocks(status));
   return std::optional(std::move(value));
 }
 
-absl::Status RocksDb::Scan(const std::string& prefix, std::string_view from,
-                           const Visitor& visit) const {
+absl::Status RocksDb::Scan(const std::string& prefix, std::string_view from, const Visitor& visit,
+                           const rocksdb::Snapshot* moment) const {
   const std::string end = EndOf(prefix);
   const rocksdb::Slice upper_bound(end);
   rocksdb::ReadOptions options;
   options.iterate_upper_bound = &upper_bound;
   options.fill_cache = false;
+  options.snapshot = moment;
   const std::unique_ptr<rocksdb::Iterator> it(db_->NewIterator(options));
   for (it->Seek(prefix + std::string(from)); it->Valid(); it->Next()) {
     WEFT_ASSIGN_OR_RETURN(const bool more, visit(it->key().ToStringView().substr(prefix.size()),
@@ -145,16 +183,20 @@ absl::StatusOr<std::uint64_t> RocksDb::GetCounter(std::string_view key) const {
   return count;
 }
 
-void RocksDb::DeletePrefix(rocksdb::WriteBatch& batch, const std::string& prefix) {
-  batch.DeleteRange(prefix, EndOf(prefix));
-}
-
-void RocksDb::Reclaim(const std::string& prefix) {
-  const std::string end = EndOf(prefix);
-  const rocksdb::Slice from(prefix), to(end);
-  // Ordinary compaction gets there too, so a failure here only delays it.
-  db_->Flush({}).PermitUncheckedError();
-  rocksdb::experimental::SuggestCompactRange(db_.get(), &from, &to).PermitUncheckedError();
+void RocksDb::Reclaim(const std::stop_token& stop) {
+  const std::optional<std::string> prefix = abandoned_.Any();
+  if (!prefix) return;
+  std::atomic<bool> cancelled = false;
+  const std::stop_callback on_stop(stop, [&] { cancelled = true; });
+  rocksdb::CompactRangeOptions options;
+  options.canceled = &cancelled;
+  options.exclusive_manual_compaction = false;
+  const std::string end = EndOf(*prefix);
+  const rocksdb::Slice from(*prefix), to(end);
+  // After a failure, such as a full disk, it is tried again in a while.
+  if (db_->CompactRange(options, &from, &to).ok()) return abandoned_.Remove(*prefix);
+  for (int i = 0; i < 100 && !cancelled; ++i)
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
 }
 
 }  // namespace weft

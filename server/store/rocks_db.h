@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,7 @@
 #include <rocksdb/write_batch.h>
 
 #include "base/status.h"
+#include "server/store/abandoned_keys.h"
 
 namespace weft {
 
@@ -20,18 +22,23 @@ absl::Status FromRocks(const rocksdb::Status& status);
 // Thread-safe.
 class RocksDb {
  public:
-  // Creates the database if `folder` has none. Refuses one of another format version unchanged.
-  static absl::StatusOr<std::shared_ptr<RocksDb>> Open(const std::filesystem::path& folder);
+  // Creates the database if `folder` has none. Refuses, unchanged, one that is damaged or of
+  // another format version. `env` may be null.
+  static absl::StatusOr<std::shared_ptr<RocksDb>> Open(const std::filesystem::path& folder,
+                                                       rocksdb::Env* env);
   ~RocksDb();
 
+  rocksdb::DB& raw() const { return *db_; }
   std::filesystem::path folder() const { return db_->GetName(); }
 
-  absl::StatusOr<std::optional<std::string>> Get(std::string_view key) const;
+  absl::StatusOr<std::optional<std::string>> Get(std::string_view key,
+                                                 const rocksdb::Snapshot* moment = nullptr) const;
 
   // Returns whether to go on. Keys come without their prefix.
   using Visitor = std::function<absl::StatusOr<bool>(std::string_view key, std::string_view value)>;
   // Visits the keys that start with `prefix` in order, from `prefix + from`.
-  absl::Status Scan(const std::string& prefix, std::string_view from, const Visitor& visit) const;
+  absl::Status Scan(const std::string& prefix, std::string_view from, const Visitor& visit,
+                    const rocksdb::Snapshot* moment = nullptr) const;
 
   // Atomic, and synced before it returns. Concurrent calls share a sync.
   absl::Status Commit(rocksdb::WriteBatch& batch);
@@ -40,12 +47,15 @@ class RocksDb {
   static void AddToCounter(rocksdb::WriteBatch& batch, std::string_view key, std::uint64_t amount);
   absl::StatusOr<std::uint64_t> GetCounter(std::string_view key) const;
 
-  static void DeletePrefix(rocksdb::WriteBatch& batch, const std::string& prefix);
-  // Gives the space of a deleted prefix back to the file system, in the background.
-  void Reclaim(const std::string& prefix);
+  // The keys that start with `prefix` will never be read again. This is not kept over a restart.
+  void Abandon(const std::string& prefix) { abandoned_.Add(prefix); }
+  // Gives the space of one abandoned prefix back to the file system. Takes long.
+  void Reclaim(const std::stop_token& stop);
 
  private:
-  explicit RocksDb(rocksdb::DB* db) : db_(db) {}
+  RocksDb() = default;
+
+  AbandonedKeys abandoned_;
 
   std::unique_ptr<rocksdb::DB> db_;
 };

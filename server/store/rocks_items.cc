@@ -4,8 +4,6 @@
 #include <utility>
 
 #include <absl/random/random.h>
-#include <oneapi/tbb/parallel_for.h>
-#include <spdlog/spdlog.h>
 
 namespace weft {
 namespace {
@@ -13,8 +11,6 @@ namespace {
 // The byte of a key that follows the collection's prefix. SavedIndex has two more.
 constexpr char kItem = 'i', kThumbnail = 't', kOriginal = 'o', kFraming = 'f', kScene = 's',
                kDerived = 'd', kRevision = 'r';
-
-constexpr int kQuietRoundsToSave = 20;
 
 // Random, so that an item that is deleted and stored again does not repeat a version.
 ItemVersion NewVersion() {
@@ -27,7 +23,7 @@ ItemVersion NewVersion() {
 RocksItems::RocksItems(std::shared_ptr<RocksDb> db, CollectionRecord record, SignatureFamily family)
     : db_(std::move(db)),
       name_(record.info.name),
-      prefix_(fmt::format("g/{:x}/", record.generation)),
+      prefix_(PrefixOf(record.generation)),
       space_(family.space()),
       record_(std::move(record)),
       family_(std::move(family)),
@@ -39,91 +35,20 @@ absl::StatusOr<std::shared_ptr<RocksItems>> RocksItems::Load(std::shared_ptr<Roc
   WEFT_ASSIGN_OR_RETURN(SignatureFamily family, SignatureFamily::Create(record.info.recipe));
   std::shared_ptr<RocksItems> items(
       new RocksItems(std::move(db), std::move(record), std::move(family)));
-  WEFT_RETURN_IF_ERROR(items->LoadIndex());
+  WEFT_ASSIGN_OR_RETURN(const std::uint64_t revision,
+                        items->db_->GetCounter(items->Key(kRevision, "")));
+  WEFT_RETURN_IF_ERROR(items->LoadIndex(revision));
   return items;
-}
-
-absl::Status RocksItems::LoadIndex() {
-  constexpr std::size_t kPage = 4096;
-  WEFT_ASSIGN_OR_RETURN(const std::uint64_t revision, db_->GetCounter(Key(kRevision, "")));
-  WEFT_ASSIGN_OR_RETURN(const auto changed, saved_.Load(space_, revision, index_));
-  if (changed) {
-    std::vector<ItemRecord> records;
-    for (const std::string& id : *changed) {
-      WEFT_ASSIGN_OR_RETURN(const std::optional<ItemRecord> record, Get(id));
-      records.push_back(record.value_or(ItemRecord{.item = {.id = id}}));
-      if (records.size() == kPage || &id == &changed->back())
-        WEFT_RETURN_IF_ERROR(LoadItems(std::exchange(records, {})));
-    }
-    saved_revision_ = revision - changed->size();
-  }
-  for (std::string after; !changed;) {
-    WEFT_ASSIGN_OR_RETURN(std::vector<ItemRecord> records, List(after, kPage, {}));
-    if (records.empty()) break;
-    after = records.back().item.id;
-    WEFT_RETURN_IF_ERROR(LoadItems(std::move(records)));
-  }
-  index_.Apply({}, revision);
-  return absl::OkStatus();
-}
-
-// A record without a version removes its item.
-absl::Status RocksItems::LoadItems(std::vector<ItemRecord> records) {
-  std::vector<Index::Change> changes(records.size());
-  std::vector<absl::Status> statuses(records.size());
-  tbb::parallel_for(std::size_t{0}, records.size(), [&](std::size_t i) {
-    auto signature =
-        records[i].version == kAbsent ? Signature() : space_.FromParameters(records[i].parameters);
-    statuses[i] = About(records[i].item.id, signature.status());
-    if (signature.ok())
-      changes[i] = {.item = std::move(records[i].item), .signature = *std::move(signature)};
-  });
-  for (const absl::Status& status : statuses) WEFT_RETURN_IF_ERROR(status);
-  index_.Apply(std::move(changes), 0);
-  return absl::OkStatus();
-}
-
-void RocksItems::MaintainIndex(const std::stop_token& stop) {
-  const std::uint64_t revision = index_.Snapshot().revision();
-  quiet_rounds_ =
-      revision == maintained_revision_ ? std::min(quiet_rounds_ + 1, kQuietRoundsToSave) : 0;
-  index_.Maintain(quiet_rounds_ > 1, stop);
-  maintained_revision_ = revision;
-}
-
-// Under steady writes the file is rewritten only as the collection doubles, which bounds the work.
-void RocksItems::SaveIndexIfDue(const std::stop_token& stop) {
-  IndexSnapshot snapshot = index_.Snapshot();
-  const bool quiet =
-      quiet_rounds_ == kQuietRoundsToSave && snapshot.revision() == maintained_revision_;
-  if (snapshot.revision() - saved_revision_ <
-      (quiet ? 3000 + (snapshot.size() / 64) : 50000 + (snapshot.size() / 2)))
-    return;
-  {
-    const std::scoped_lock alone(drop_mutex_);
-    snapshot = index_.Snapshot();
-    saved_.StartEpoch(snapshot.revision());
-  }
-  // Also after a failure, so that it is not tried again at once.
-  saved_revision_ =
-      snapshot.revision() - (quiet ? 0 : std::min(snapshot.unsketched(), snapshot.size() / 4));
-  const absl::Status status =
-      saved_.Save(space_, snapshot, stop,
-                  [this](rocksdb::WriteBatch& batch) { return CommitUnlessDropped(batch); });
-  if (status.ok()) spdlog::info("saved the index of '{}', with {} items", name_, snapshot.size());
-  if (!status.ok() && !stop.stop_requested())
-    spdlog::warn("the index of '{}' was not saved, which slows the next start: {}", name_,
-                 MessageOf(status));
 }
 
 absl::Status RocksItems::Drop() {
   const std::scoped_lock lock(drop_mutex_);
   rocksdb::WriteBatch batch;
   batch.Delete(std::string(kCollectionPrefix) + name_);
-  RocksDb::DeletePrefix(batch, prefix_);
+
   WEFT_RETURN_IF_ERROR(db_->Commit(batch));
   dropped_ = true;
-  db_->Reclaim(prefix_);
+  db_->Abandon(prefix_);
   saved_.RemoveFiles();
   return absl::OkStatus();
 }
@@ -159,16 +84,21 @@ std::string RocksItems::Key(char kind, std::string_view name) const {
   return (prefix_ + kind).append(name);
 }
 
-absl::StatusOr<std::string> RocksItems::GetOrEmpty(char kind, std::string_view name) const {
-  WEFT_ASSIGN_OR_RETURN(std::optional<std::string> bytes, db_->Get(Key(kind, name)));
-  return std::move(bytes).value_or("");
+absl::StatusOr<std::string> RocksItems::GetOrEmpty(char kind, std::string_view name,
+                                                   const rocksdb::Snapshot* moment) const {
+  WEFT_ASSIGN_OR_RETURN(std::optional<std::string> bytes, db_->Get(Key(kind, name), moment));
+  return UnlessDropped(std::move(bytes).value_or(""));
 }
 
-absl::StatusOr<std::optional<ItemRecord>> RocksItems::Get(std::string_view id) const {
-  WEFT_ASSIGN_OR_RETURN(const std::optional<std::string> bytes, db_->Get(Key(kItem, id)));
-  if (!bytes) return std::optional<ItemRecord>();
-  WEFT_ASSIGN_OR_RETURN(ItemRecord record, DecodeItem(id, *bytes));
-  return std::optional(std::move(record));
+absl::StatusOr<std::vector<std::optional<ItemRecord>>> RocksItems::GetMany(
+    std::span<const std::string> ids) const {
+  std::vector<std::optional<ItemRecord>> records(ids.size());
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    WEFT_ASSIGN_OR_RETURN(const std::optional<std::string> bytes, db_->Get(Key(kItem, ids[i])));
+    if (!bytes) continue;
+    WEFT_ASSIGN_OR_RETURN(records[i], DecodeItem(ids[i], *bytes));
+  }
+  return UnlessDropped(std::move(records));
 }
 
 absl::StatusOr<std::string> RocksItems::GetAttachment(std::string_view id, Attachment which) const {
@@ -185,7 +115,29 @@ absl::StatusOr<std::vector<ItemRecord>> RocksItems::List(std::string_view after,
     return records.size() < limit;
   };
   WEFT_RETURN_IF_ERROR(db_->Scan(Key(kItem, ""), after, visit));
-  return records;
+  return UnlessDropped(std::move(records));
+}
+
+absl::StatusOr<std::vector<ItemWrite>> RocksItems::ListWhole(std::string_view after,
+                                                             PageSize size) const {
+  rocksdb::ManagedSnapshot moment(&db_->raw());
+  std::vector<ItemWrite> page;
+  std::size_t bytes = 0;
+  const auto visit = [&](std::string_view id, std::string_view record) -> absl::StatusOr<bool> {
+    if (id == after) return true;
+    ItemWrite& whole = page.emplace_back();
+    WEFT_ASSIGN_OR_RETURN(whole.record, DecodeItem(id, record));
+    bytes += record.size();
+    for (const auto& [kind, into] : {std::pair(kThumbnail, &whole.thumbnail),
+                                     {kOriginal, &whole.original},
+                                     {kFraming, &whole.framing}}) {
+      WEFT_ASSIGN_OR_RETURN(*into, GetOrEmpty(kind, id, moment.snapshot()));
+      bytes += into->size();
+    }
+    return page.size() < size.items && bytes < size.bytes;
+  };
+  WEFT_RETURN_IF_ERROR(db_->Scan(Key(kItem, ""), after, visit, moment.snapshot()));
+  return UnlessDropped(std::move(page));
 }
 
 absl::StatusOr<Index::Change> RocksItems::Stage(ItemWrite& write,
@@ -254,6 +206,18 @@ absl::StatusOr<std::optional<SceneRecord>> RocksItems::GetScene(std::string_view
   WEFT_ASSIGN_OR_RETURN(const std::string bytes, GetOrEmpty(kScene, id));
   if (bytes.empty()) return std::optional<SceneRecord>();
   return DecodeScene(id, bytes);
+}
+
+absl::StatusOr<std::vector<SceneRecord>> RocksItems::ListScenes(std::string_view after,
+                                                                std::size_t limit) const {
+  std::vector<SceneRecord> scenes;
+  const auto visit = [&](std::string_view id, std::string_view bytes) -> absl::StatusOr<bool> {
+    if (id == after) return true;
+    WEFT_ASSIGN_OR_RETURN(scenes.emplace_back(), DecodeScene(id, bytes));
+    return scenes.size() < limit;
+  };
+  WEFT_RETURN_IF_ERROR(db_->Scan(Key(kScene, ""), after, visit));
+  return UnlessDropped(std::move(scenes));
 }
 
 absl::Status RocksItems::PutScene(const SceneRecord& scene) {

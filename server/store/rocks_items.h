@@ -23,6 +23,11 @@ class RocksItems : public ItemStore, public CandidateSource {
   static absl::StatusOr<std::shared_ptr<RocksItems>> Load(std::shared_ptr<RocksDb> db,
                                                           CollectionRecord record);
 
+  static std::string PrefixOf(std::uint64_t generation) {
+    return fmt::format("g/{:x}/", generation);
+  }
+  const std::string& prefix() const { return prefix_; }
+
   // Removes the collection's record and all its data, once the writes under way have ended.
   absl::Status Drop();
 
@@ -35,12 +40,23 @@ class RocksItems : public ItemStore, public CandidateSource {
   absl::Status Settle(const Settlement& settlement) override;
   const CandidateSource& candidates() const override { return *this; }
   absl::StatusOr<std::size_t> Count() const override { return index_.Snapshot().size(); }
-  absl::StatusOr<std::optional<ItemRecord>> Get(std::string_view id) const override;
+  absl::StatusOr<std::map<std::string, std::size_t>> CountLabels() const override {
+    return index_.Snapshot().CountLabels();
+  }
+  absl::StatusOr<std::vector<std::optional<ItemRecord>>> GetMany(
+      std::span<const std::string> ids) const override;
   absl::StatusOr<std::string> GetAttachment(std::string_view id, Attachment which) const override;
   absl::StatusOr<std::vector<ItemRecord>> List(std::string_view after, std::size_t limit,
                                                const Filter& filter) const override;
+  absl::StatusOr<std::vector<ItemWrite>> ListWhole(std::string_view after,
+                                                   PageSize size) const override;
   std::vector<absl::Status> Write(std::vector<ItemWrite> writes) override;
   absl::StatusOr<std::optional<SceneRecord>> GetScene(std::string_view id) const override;
+  absl::StatusOr<std::vector<SceneRecord>> ListScenes(std::string_view after,
+                                                      std::size_t limit) const override;
+  absl::StatusOr<std::shared_ptr<void>> LockScene(const std::string& id) override {
+    return std::make_shared<KeyLocks::Guard>(scene_locks_, std::vector{id});
+  }
   absl::Status PutScene(const SceneRecord& scene) override;
   absl::StatusOr<std::size_t> RemoveScene(std::string_view id) override;
   absl::StatusOr<std::string> GetDerived(std::string_view name) const override;
@@ -55,9 +71,17 @@ class RocksItems : public ItemStore, public CandidateSource {
  private:
   RocksItems(std::shared_ptr<RocksDb> db, CollectionRecord record, SignatureFamily family);
 
+  // What is read of a dropped collection may be only part of it.
+  template <typename T>
+  absl::StatusOr<T> UnlessDropped(T read) const {
+    if (dropped_) return NoSuchCollection(name_);
+    return read;
+  }
+
   std::string Key(char kind, std::string_view name) const;
-  absl::StatusOr<std::string> GetOrEmpty(char kind, std::string_view name) const;
-  absl::Status LoadIndex();
+  absl::StatusOr<std::string> GetOrEmpty(char kind, std::string_view name,
+                                         const rocksdb::Snapshot* moment = nullptr) const;
+  absl::Status LoadIndex(std::uint64_t revision);
   absl::Status LoadItems(std::vector<ItemRecord> records);
   absl::Status Put(const std::string& key, std::string_view value);
   absl::Status CommitUnlessDropped(rocksdb::WriteBatch& batch);
@@ -82,9 +106,10 @@ class RocksItems : public ItemStore, public CandidateSource {
 
   // Held from a write's version check until the index has it, so the two always agree.
   KeyLocks item_locks_;
+  KeyLocks scene_locks_;
   // Writes share it. Removing a scene or the collection, and starting an epoch, take it alone.
   WriterFirstMutex drop_mutex_;
-  bool dropped_ = false;
+  std::atomic<bool> dropped_ = false;
 };
 
 }  // namespace weft

@@ -2,9 +2,11 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "server/periodic.h"
+#include "server/store/rocks_backups.h"
 #include "server/store/rocks_items.h"
 
 namespace weft {
@@ -14,7 +16,10 @@ constexpr std::string_view kGenerationsKey = "generations";
 
 class RocksStore : public Store {
  public:
-  explicit RocksStore(std::shared_ptr<RocksDb> db) : db_(std::move(db)) {}
+  RocksStore(std::shared_ptr<RocksDb> db, const std::filesystem::path& backups)
+      : db_(std::move(db)) {
+    if (!backups.empty()) backups_.emplace(*db_, backups);
+  }
 
   absl::Status LoadAll() {
     const auto load = [this](std::string_view name,
@@ -25,9 +30,13 @@ class RocksStore : public Store {
       return true;
     };
     WEFT_RETURN_IF_ERROR(db_->Scan(std::string(kCollectionPrefix), "", load));
+    return AbandonDropped();
+  }
+
+  void StartUpkeep() {
     maintainer_ = ForEachCollection(&RocksItems::MaintainIndex);
     saver_ = ForEachCollection(&RocksItems::SaveIndexIfDue);
-    return absl::OkStatus();
+    reclaimer_ = RunPeriodically(std::chrono::seconds(1), std::bind_front(&RocksDb::Reclaim, db_));
   }
 
   absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info) override {
@@ -70,7 +79,32 @@ class RocksStore : public Store {
     return absl::OkStatus();
   }
 
+  absl::Status CheckHealth() const override { return absl::OkStatus(); }
+
+  absl::StatusOr<Backups*> backups() override {
+    if (backups_) return &*backups_;
+    return FailedPrecondition(
+        "this server has no folder for backups; start weftd with --backup-dir");
+  }
+
  private:
+  // Finds what is left of collections that were dropped just before the last stop.
+  absl::Status AbandonDropped() {
+    std::set<std::string> living;
+    for (const auto& [name, items] : collections_) living.insert(items->prefix());
+    WEFT_ASSIGN_OR_RETURN(const std::uint64_t generations, db_->GetCounter(kGenerationsKey));
+    for (std::uint64_t generation = 0; generation < generations; ++generation) {
+      const std::string prefix = RocksItems::PrefixOf(generation);
+      if (living.contains(prefix)) continue;
+      WEFT_RETURN_IF_ERROR(db_->Scan(prefix, "", [&](std::string_view, std::string_view) {
+        db_->Abandon(prefix);
+        SavedIndex(*db_, prefix, generation).RemoveFiles();
+        return false;
+      }));
+    }
+    return absl::OkStatus();
+  }
+
   std::jthread ForEachCollection(void (RocksItems::*work)(const std::stop_token&)) {
     return RunPeriodically(std::chrono::milliseconds(50),
                            [this, work](const std::stop_token& stop) {
@@ -89,18 +123,22 @@ class RocksStore : public Store {
   }
 
   std::shared_ptr<RocksDb> db_;
+  std::optional<RocksBackups> backups_;
   std::mutex change_mutex_;  // Held over a sync, so lookups must not need it.
   mutable std::mutex map_mutex_;
   std::map<std::string, std::shared_ptr<RocksItems>, std::less<>> collections_;
-  std::jthread maintainer_, saver_;  // Last, so that they stop first.
+  std::jthread maintainer_, saver_, reclaimer_;  // Last, so that they stop first.
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const std::filesystem::path& folder) {
-  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<RocksDb> db, About(folder.string(), RocksDb::Open(folder)));
-  auto store = std::make_unique<RocksStore>(std::move(db));
+absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const std::filesystem::path& folder,
+                                                      const RocksOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<RocksDb> db,
+                        About(folder.string(), RocksDb::Open(folder, options.env)));
+  auto store = std::make_unique<RocksStore>(std::move(db), options.backups);
   WEFT_RETURN_IF_ERROR(About(folder.string(), store->LoadAll()));
+  if (options.upkeep) store->StartUpkeep();
   return store;
 }
 

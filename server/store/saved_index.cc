@@ -50,9 +50,8 @@ void SavedIndex::NoteChange(std::string_view id, rocksdb::WriteBatch& batch) con
   batch.Put(ChangesFrom(epoch_).append(id), "");
 }
 
-absl::Status SavedIndex::Save(
-    const ModelSpace& space, const IndexSnapshot& snapshot, const std::stop_token& stop,
-    const std::function<absl::Status(rocksdb::WriteBatch&)>& commit) const {
+absl::Status SavedIndex::Save(const ModelSpace& space, const IndexSnapshot& snapshot,
+                              const std::stop_token& stop, const Commit& commit) const {
   std::error_code error;
   fs::create_directories(folder_, error);
   // The file only saves time, so it must not take the room that items need.
@@ -64,11 +63,28 @@ absl::Status SavedIndex::Save(
   const std::string name = fmt::format("{:016x}", absl::Uniform<std::uint64_t>(absl::BitGen()));
   rocksdb::WriteBatch batch;
   batch.Put(prefix_ + kFileName, name);
-  batch.DeleteRange(ChangesFrom(0), ChangesFrom(snapshot.revision()));
+
   absl::Status status = WriteIndexFile(folder_ / name, space, snapshot, stop);
   if (status.ok()) status = commit(batch);
   status.ok() ? RemoveFiles(name) : void(fs::remove(folder_ / name, error));
-  return status;
+  return status.ok() ? ForgetChangesBefore(snapshot.revision(), commit) : status;
+}
+
+absl::Status SavedIndex::ForgetChangesBefore(std::uint64_t epoch, const Commit& commit) const {
+  constexpr std::uint32_t kKeysABatch = 4096;
+  const std::string start = prefix_ + kChanges, end = ChangesFrom(epoch);
+  rocksdb::WriteBatch batch;
+  const auto forget = [&](std::string_view rest, std::string_view) -> absl::StatusOr<bool> {
+    const std::string key = start + std::string(rest);
+    if (key >= end) return false;
+    batch.Delete(key);
+    if (batch.Count() < kKeysABatch) return true;
+    WEFT_RETURN_IF_ERROR(commit(batch));
+    batch.Clear();
+    return true;
+  };
+  WEFT_RETURN_IF_ERROR(db_.Scan(start, "", forget));
+  return commit(batch);
 }
 
 void SavedIndex::RemoveFiles(const std::string& kept) const {

@@ -15,7 +15,7 @@
 namespace weft {
 
 // Each write notes its item under the current epoch, in its own batch. Saving starts a new epoch,
-// and forgets the older ones in the batch that names the new file. So whenever the server stops,
+// and forgets the older ones once the store names the new file. So whenever the server stops,
 // the named file and the noted items together are the collection.
 class SavedIndex {
  public:
@@ -32,15 +32,17 @@ class SavedIndex {
   // Not while any write is between NoteChange and the index.
   void StartEpoch(std::uint64_t revision) { epoch_ = revision; }
 
-  // `snapshot` was taken as the current epoch started. `commit` syncs a batch.
+  // Syncs a batch.
+  using Commit = std::function<absl::Status(rocksdb::WriteBatch&)>;
+  // `snapshot` was taken as the current epoch started.
   absl::Status Save(const ModelSpace& space, const IndexSnapshot& snapshot,
-                    const std::stop_token& stop,
-                    const std::function<absl::Status(rocksdb::WriteBatch&)>& commit) const;
+                    const std::stop_token& stop, const Commit& commit) const;
 
   // Deletes the collection's files, but for the one named `kept`.
   void RemoveFiles(const std::string& kept = "") const;
 
  private:
+  absl::Status ForgetChangesBefore(std::uint64_t epoch, const Commit& commit) const;
   std::string ChangesFrom(std::uint64_t epoch) const {
     return fmt::format("{}u{:016x}", prefix_, epoch);
   }

@@ -4,7 +4,11 @@
 // Every method is thread-safe. A write that succeeds is durable, and visible to every later call.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <ctime>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -66,6 +70,12 @@ struct ItemWrite {
   std::string framing;   // The original's region and pixel size, if it has them.
 };
 
+// A page ends at either limit, and has at least one item if there is any.
+struct PageSize {
+  std::size_t items = 0;
+  std::size_t bytes = 0;
+};
+
 // Finds a collection's items by their signatures.
 class CandidateSource {
  public:
@@ -80,8 +90,8 @@ class CandidateSource {
   virtual absl::StatusOr<IndexSnapshot> Snapshot() const = 0;
 };
 
-// One generation of a collection. Once that is dropped, writes fail with NOT_FOUND, even if the
-// name has been used again.
+// One generation of a collection. Once that is dropped, reads and writes fail with NOT_FOUND, even
+// if the name has been used again.
 class ItemStore {
  public:
   virtual ~ItemStore() = default;
@@ -93,8 +103,16 @@ class ItemStore {
   virtual absl::Status Settle(const Settlement& settlement) = 0;
   virtual const CandidateSource& candidates() const = 0;
   virtual absl::StatusOr<std::size_t> Count() const = 0;
+  // The empty label included.
+  virtual absl::StatusOr<std::map<std::string, std::size_t>> CountLabels() const = 0;
 
-  virtual absl::StatusOr<std::optional<ItemRecord>> Get(std::string_view id) const = 0;
+  // One an id.
+  virtual absl::StatusOr<std::vector<std::optional<ItemRecord>>> GetMany(
+      std::span<const std::string> ids) const = 0;
+  absl::StatusOr<std::optional<ItemRecord>> Get(std::string_view id) const {
+    WEFT_ASSIGN_OR_RETURN(auto records, GetMany(std::array{std::string(id)}));
+    return std::move(records.front());
+  }
   // Empty if there is none.
   virtual absl::StatusOr<std::string> GetAttachment(std::string_view id,
                                                     Attachment which) const = 0;
@@ -103,11 +121,19 @@ class ItemStore {
   virtual absl::StatusOr<std::vector<ItemRecord>> List(std::string_view after, std::size_t limit,
                                                        const Filter& filter) const = 0;
 
+  // The items after `after` with their attachments, each as it was at one moment.
+  virtual absl::StatusOr<std::vector<ItemWrite>> ListWhole(std::string_view after,
+                                                           PageSize size) const = 0;
+
   // One status a write. Each write is atomic, and they share one sync. Of several writes to one id,
   // at most the first succeeds.
   virtual std::vector<absl::Status> Write(std::vector<ItemWrite> writes) = 0;
 
   virtual absl::StatusOr<std::optional<SceneRecord>> GetScene(std::string_view id) const = 0;
+  virtual absl::StatusOr<std::vector<SceneRecord>> ListScenes(std::string_view after,
+                                                              std::size_t limit) const = 0;
+  // Waits until nobody else holds this for the same scene. Keeps its ingest and its removal apart.
+  virtual absl::StatusOr<std::shared_ptr<void>> LockScene(const std::string& id) = 0;
   virtual absl::Status PutScene(const SceneRecord& scene) = 0;
   // Removes the scene and all its items at once, and returns how many those were.
   virtual absl::StatusOr<std::size_t> RemoveScene(std::string_view id) = 0;
@@ -115,6 +141,29 @@ class ItemStore {
   // Data that can be rebuilt from the items, such as a trained classifier. Empty if there is none.
   virtual absl::StatusOr<std::string> GetDerived(std::string_view name) const = 0;
   virtual absl::Status PutDerived(std::string_view name, std::string_view data) = 0;
+};
+
+struct BackupInfo {
+  std::uint32_t id = 0;
+  std::time_t time = 0;
+  std::uint64_t bytes = 0;
+};
+
+class Store;
+
+class Backups {
+ public:
+  virtual ~Backups() = default;
+
+  // Of every collection at one moment, while writes go on. If `keep` is not 0, then deletes all but
+  // that many of the newest.
+  virtual absl::StatusOr<BackupInfo> Create(std::uint32_t keep,
+                                            const std::function<bool()>& cancelled) = 0;
+  // Oldest first.
+  virtual absl::StatusOr<std::vector<BackupInfo>> List() = 0;
+  // Shows `use` the backup as a store. An `id` of 0 is the newest.
+  virtual absl::Status Read(std::uint32_t id,
+                            const std::function<absl::Status(const Store&)>& use) = 0;
 };
 
 class Store {
@@ -129,6 +178,11 @@ class Store {
   virtual absl::StatusOr<std::vector<std::shared_ptr<ItemStore>>> List() const = 0;
   // Atomic.
   virtual absl::Status Drop(std::string_view name) = 0;
+
+  // Succeeds if searches can be answered.
+  virtual absl::Status CheckHealth() const = 0;
+  // FAILED_PRECONDITION, with the way out, if this store makes none.
+  virtual absl::StatusOr<Backups*> backups() = 0;
 };
 
 inline absl::Status NoSuchCollection(std::string_view name) {

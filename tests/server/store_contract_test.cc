@@ -7,7 +7,7 @@
 
 #include "server/collection/items.h"
 #include "server/store/rocks_store.h"
-#include "tests/support/fixtures.h"
+#include "tests/support/process.h"
 
 namespace weft::test {
 namespace {
@@ -142,7 +142,31 @@ TEST_P(StoreContract, ADroppedCollectionLeavesNothingToItsSuccessorAndTakesNothi
   EXPECT_EQ(Must(Must(store_->List()).at(1)->Count()), 1);
 }
 
-INSTANTIATE_TEST_SUITE_P(RocksDb, StoreContract, testing::Values(OpenRocksStore));
+INSTANTIATE_TEST_SUITE_P(RocksDb, StoreContract, testing::Values([](const Path& folder) {
+                           return OpenRocksStore(folder);
+                         }));
+
+TEST(RocksStore, GivesBackADroppedCollectionsSpaceEvenIfItStopsFirst) {
+  const TempDir folder;
+  const auto bytes = [&] {
+    std::uintmax_t total = 0;
+    for (std::error_code gone; const Path& file : FilesUnder(folder.path()))
+      total += std::max<std::intmax_t>(0, std::filesystem::file_size(file, gone));
+    return total;
+  };
+  auto store = Must(OpenRocksStore(folder.path()));
+  auto items = Must(store->Create(
+      {.name = "c", .recipe = Must(SignatureFamily::Create({.preset = "le-gaussian"})).recipe()}));
+  std::vector<ItemWrite> writes(1000);
+  for (int i = 0; i < 1000; ++i) writes[i] = Put(std::to_string(i), 1);
+  Must(items->Write(writes).back());
+  Must(store->Drop("c"));
+  items.reset();
+  store.reset();
+  ASSERT_GT(bytes(), 5000000);
+  store = Must(OpenRocksStore(folder.path()));
+  WaitUntil([&] { return bytes() < 500000; });
+}
 
 TEST(RocksStore, RefusesANewerFormatWithoutTouchingIt) {
   const TempDir folder;

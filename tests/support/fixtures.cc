@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+
+#include <absl/strings/str_split.h>
 #include <sstream>
 
 #include "core/image/encode.h"
@@ -61,10 +63,19 @@ Path SharedPath(const std::string& relative) {
   return SourcePath("../shared/" + relative).lexically_normal();
 }
 
-bool HasSharedData() {
-  if (std::filesystem::exists(SharedPath("data"))) return true;
-  if (std::getenv("WEFT_REQUIRE_SHARED_DATA") != nullptr) ADD_FAILURE() << "../shared is missing";
-  return false;
+static bool Required(bool present, const std::string& what) {
+  if (!present && std::getenv("WEFT_NEVER_SKIP") != nullptr) ADD_FAILURE() << what << " is missing";
+  return present;
+}
+
+bool HasSharedData() { return Required(std::filesystem::exists(SharedPath("data")), "../shared"); }
+
+bool HasTool(const std::string& name) {
+  const std::vector<std::string> folders = absl::StrSplit(std::getenv("PATH"), ':');
+  return Required(
+      std::ranges::any_of(
+          folders, [&](const Path& folder) { return std::filesystem::exists(folder / name); }),
+      name);
 }
 
 }  // namespace weft::test

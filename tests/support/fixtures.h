@@ -47,8 +47,15 @@ Path SourcePath(const std::string& relative);
 Path ProgramPath(const std::string& name);
 // The public data sets and the oracle live beside the checkout, and not in it.
 Path SharedPath(const std::string& relative);
-// Fails the test if WEFT_REQUIRE_SHARED_DATA is set and there is none.
+// Each fails the test if it is false and WEFT_NEVER_SKIP is set.
 bool HasSharedData();
+bool HasTool(const std::string& name);
+
+inline constexpr bool kSanitized = WEFT_SANITIZED;
+
+#define WEFT_SKIP_WITHOUT_TOOL(name) \
+  if (!::weft::test::HasTool(name))  \
+  GTEST_SKIP() << (name) << " is not on the PATH; scripts/install-tools installs it"
 
 #define WEFT_SKIP_WITHOUT_SHARED_DATA() \
   if (!::weft::test::HasSharedData()) GTEST_SKIP() << "the folder ../shared is not there"

@@ -39,6 +39,8 @@ Process::~Process() {
   if (pid_ == 0) return;
   kill(pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
+  // Nothing else would show what a sanitizer found in a server.
+  EXPECT_THAT(ErrSoFar(), testing::Not(testing::HasSubstr("SUMMARY: ")));
 }
 
 Outcome Process::Wait() {
@@ -62,15 +64,25 @@ void WaitUntil(const std::function<bool()>& condition) {
   }
 }
 
+Arguments TestServer::Command() const {
+  Arguments command{ProgramPath("weftd"), "--data", data(), "--listen", address_, "--http",
+                    "127.0.0.1:0"};
+  command.insert(command.end(), flags_.begin(), flags_.end());
+  return command;
+}
+
 void TestServer::Start() {
-  process_ = std::make_unique<Process>(
-      Arguments{ProgramPath("weftd"), "--data", data(), "--listen", address_, "--http", "off"});
+  process_ = std::make_unique<Process>(Command());
   WaitUntil([this] {
-    const std::string log = process_->ErrSoFar(), mark = "listening on ";
+    const std::string log = process_->ErrSoFar();
+    const auto after = [&](const std::string& mark) {
+      const std::size_t at = log.find(mark) + mark.size();
+      return log.substr(at, log.find_first_of("\"\n", at) - at);
+    };
     if (log.find("[error]") != std::string::npos) throw std::runtime_error(log);
-    const std::size_t at = log.find(mark);
-    if (at == std::string::npos || !log.ends_with('\n')) return false;
-    address_ = log.substr(at + mark.size(), log.find('\n', at) - at - mark.size());
+    if (log.find("listening on ") == std::string::npos || !log.ends_with('\n')) return false;
+    address_ = after("listening on ");
+    url_ = after("the console is at ");
     return true;
   });
 }

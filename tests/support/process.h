@@ -49,13 +49,15 @@ void WaitUntil(const std::function<bool()>& condition);
 // A weftd of its own, on loopback and with a temporary data folder.
 class TestServer {
  public:
-  TestServer() { Start(); }
+  explicit TestServer(Arguments flags = {}) : flags_(std::move(flags)) { Start(); }
 
   // After a Stop, on the same data and port.
   void Start();
   Outcome Stop(int signal);
 
   const std::string& address() const { return address_; }
+  // Of its HTTP port.
+  const std::string& url() const { return url_; }
   const Path& data() const { return data_.path(); }
   pid_t pid() const { return process_->pid(); }
   std::string Log() const { return process_->ErrSoFar(); }
@@ -63,15 +65,17 @@ class TestServer {
   // A figure of the server's memory, such as VmRSS, or VmHWM for its peak.
   double Megabytes(const std::string& key) const;
 
+  Arguments Command() const;
   Arguments WeftCommand(const Arguments& arguments) const;
   Outcome Weft(const Arguments& arguments) const { return RunProgram(WeftCommand(arguments)); }
   // The lines of a `weft --json` that must succeed.
   std::vector<nlohmann::json> Json(Arguments arguments) const;
 
  private:
+  Arguments flags_;
   TempDir data_;
   std::unique_ptr<Process> process_;
-  std::string address_ = "127.0.0.1:0";
+  std::string address_ = "127.0.0.1:0", url_;
 };
 
 }  // namespace weft::test

@@ -1,0 +1,30 @@
+// Copying stored items, whole, from one collection or store to another.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/progress.h"
+#include "server/store/store.h"
+
+namespace weft {
+
+// The collection that `info` describes, which is made if it is missing. Refuses one whose
+// signatures could not be compared with those made under `info`.
+absl::StatusOr<std::shared_ptr<ItemStore>> OpenOrCreate(Store& store, const CollectionInfo& info);
+
+// Checks them all, then stores those that are not there yet, and returns how many those were.
+absl::StatusOr<std::size_t> ImportItems(ItemStore& items, std::vector<ItemWrite> writes,
+                                        bool replace);
+absl::Status ImportScene(ItemStore& items, const SceneRecord& scene, bool replace);
+
+// Gives `visit` every item with its attachments, a few megabytes at a time, in order of id.
+absl::Status ForEachPage(const ItemStore& items,
+                         const std::function<absl::Status(std::vector<ItemWrite>)>& visit);
+
+// Makes a collection named `name`, or on failure leaves none.
+absl::StatusOr<std::shared_ptr<ItemStore>> CopyCollection(const ItemStore& from, Store& to,
+                                                          const std::string& name,
+                                                          Progress& progress);
+
+}  // namespace weft

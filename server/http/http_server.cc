@@ -1,0 +1,129 @@
+#include "server/http/http_server.h"
+
+#include <atomic>
+#include <thread>
+
+#include <absl/strings/numbers.h>
+
+#include "base/access.h"
+#include "base/limits.h"
+#include "server/http/errors.h"
+#include "server/rpc/service.h"
+
+namespace weft {
+namespace {
+
+using httplib::Request;
+using httplib::Response;
+using Outcome = httplib::Server::HandlerResponse;
+
+// An open connection holds one, and a browser opens six.
+constexpr int kThreads = 128;
+
+bool IsHealthCheck(const Request& request) {
+  return request.method == "GET" && (request.path == "/healthz" || request.path == "/readyz");
+}
+
+// Runs before the body is read.
+absl::Status Screen(const AccessControl& access, const Request& request) {
+  // A foreign site can point its own name at loopback. It cannot know a token.
+  const std::string host = request.get_header_value("Host");
+  if (!access.needs_token() && !IsLoopback(host) && !IsHealthCheck(request)) {
+    return absl::PermissionDeniedError(
+        "without tokens, this server answers only as localhost or at its loopback address");
+  }
+  const std::string origin = request.get_header_value("Origin");
+  if (request.has_header("Origin") && origin != "http://" + host && origin != "https://" + host) {
+    return absl::PermissionDeniedError("a page of another site may not call this server");
+  }
+  // httplib puts no limit on the size of either, and reads no body of a GET.
+  if (request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding") ||
+      (request.method == "POST") != request.has_header("Content-Length")) {
+    return InvalidArgument("send a GET, or an uncompressed POST with a Content-Length");
+  }
+  if (request.method != "POST" && request.path != "/metrics") return absl::OkStatus();
+  return access.Check(request.get_header_value("Authorization"), Access::kRead);
+}
+
+void Configure(httplib::Server& server, rpc::Service& service) {
+  server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
+  server.set_tcp_nodelay(true)
+      .set_keep_alive_max_count(100000)
+      .set_keep_alive_timeout(2)
+      .set_read_timeout(20)
+      .set_write_timeout(20);
+  server.set_payload_max_length(std::size_t{kMaxMessageBytes} / 3 * 4);
+  server.set_error_handler(httplib::Server::HandlerWithResponse(CloseAfterError));
+  server.set_pre_routing_handler([&service](const Request& request, Response& response) {
+    const absl::Status status = Screen(service.access(), request);
+    if (!status.ok()) SetError(status, response);
+    return status.ok() ? Outcome::Unhandled : Outcome::Handled;
+  });
+  server.set_default_headers({{"X-Content-Type-Options", "nosniff"},
+                              {"Cache-Control", "no-store"},
+                              {"Cross-Origin-Resource-Policy", "same-origin"},
+                              {"Referrer-Policy", "same-origin"}});
+  server.Get("/healthz", [](const Request&, Response& response) {
+    response.set_content("alive\n", "text/plain");
+  });
+  server.Get("/readyz", [&service](const Request&, Response& response) {
+    // The reason may name hosts, and this needs no token.
+    service.Readiness().ok() ? response.set_content("ready\n", "text/plain")
+                             : SetError(Unavailable("it is not ready; the log says why"), response);
+  });
+  server.Get("/metrics", [&service](const Request&, Response& response) {
+    response.set_content(service.MetricsText(), "text/plain; version=0.0.4");
+  });
+}
+
+}  // namespace
+
+struct HttpServer::Parts {
+  std::unique_ptr<httplib::Server> server;
+  std::atomic<bool> stopping = false;
+  std::jthread listener;
+};
+
+HttpServer::HttpServer() : parts_(std::make_unique<Parts>()) {}
+
+absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(rpc::Service& service,
+                                                              const std::string& address) {
+  int port = 0;
+  const std::size_t colon = address.rfind(':');
+  if (colon == std::string::npos || !absl::SimpleAtoi(address.substr(colon + 1), &port) ||
+      port < 0 || port > 65535)
+    return InvalidArgument("--http {} is neither HOST:PORT nor off", address);
+  WEFT_RETURN_IF_ERROR(service.access().CheckListener(address));
+  std::unique_ptr<HttpServer> started(new HttpServer);
+  Parts& parts = *started->parts_;
+  const TlsFiles& tls = service.access().tls();
+  parts.server = tls.enabled() ? std::make_unique<httplib::SSLServer>(
+                                     tls.certificate.c_str(), tls.key.c_str(),
+                                     tls.client_ca.empty() ? nullptr : tls.client_ca.c_str())
+                               : std::make_unique<httplib::Server>();
+  httplib::Server& server = *parts.server;
+  Configure(server, service);
+  // By default two servers could share the port.
+  auto listening = std::make_shared<int>();
+  server.set_socket_options([listening](int socket) {
+    constexpr int kOn = 1;
+    setsockopt(*listening = socket, SOL_SOCKET, SO_REUSEADDR, &kOn, sizeof kOn);
+  });
+  port = port == 0                                    ? server.bind_to_any_port(HostOf(address))
+         : server.bind_to_port(HostOf(address), port) ? port
+                                                      : -1;
+  if (port < 0) return Unavailable("cannot listen on {}; is the port free?", address);
+  listen(*listening, SOMAXCONN);  // The library's queue of 5 drops connections that come together.
+  parts.listener = std::jthread([&server] { server.listen_after_bind(); });
+  while (!server.is_running()) std::this_thread::yield();  // Until then it could not be stopped.
+  started->url_ =
+      fmt::format("{}://{}:{}", tls.enabled() ? "https" : "http", address.substr(0, colon), port);
+  return started;
+}
+
+HttpServer::~HttpServer() {
+  parts_->stopping = true;
+  parts_->server->stop();
+}
+
+}  // namespace weft

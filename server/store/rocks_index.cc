@@ -1,0 +1,90 @@
+// The part of RocksItems that loads, maintains and saves its index.
+
+#include <algorithm>
+#include <utility>
+
+#include <oneapi/tbb/parallel_for.h>
+#include <spdlog/spdlog.h>
+
+#include "server/store/rocks_items.h"
+
+namespace weft {
+namespace {
+
+constexpr int kQuietRoundsToSave = 20;
+
+}  // namespace
+
+absl::Status RocksItems::LoadIndex(std::uint64_t revision) {
+  constexpr std::size_t kPage = 4096;
+  WEFT_ASSIGN_OR_RETURN(const auto changed, saved_.Load(space_, revision, index_));
+  if (changed) {
+    std::vector<ItemRecord> records;
+    for (const std::string& id : *changed) {
+      WEFT_ASSIGN_OR_RETURN(const std::optional<ItemRecord> record, Get(id));
+      records.push_back(record.value_or(ItemRecord{.item = {.id = id}}));
+      if (records.size() == kPage || &id == &changed->back())
+        WEFT_RETURN_IF_ERROR(LoadItems(std::exchange(records, {})));
+    }
+    saved_revision_ = revision - changed->size();
+  }
+  for (std::string after; !changed;) {
+    WEFT_ASSIGN_OR_RETURN(std::vector<ItemRecord> records, List(after, kPage, {}));
+    if (records.empty()) break;
+    after = records.back().item.id;
+    WEFT_RETURN_IF_ERROR(LoadItems(std::move(records)));
+  }
+  index_.Apply({}, revision);
+  return absl::OkStatus();
+}
+
+// A record without a version removes its item.
+absl::Status RocksItems::LoadItems(std::vector<ItemRecord> records) {
+  std::vector<Index::Change> changes(records.size());
+  std::vector<absl::Status> statuses(records.size());
+  tbb::parallel_for(std::size_t{0}, records.size(), [&](std::size_t i) {
+    auto signature =
+        records[i].version == kAbsent ? Signature() : space_.FromParameters(records[i].parameters);
+    statuses[i] = About(records[i].item.id, signature.status());
+    if (signature.ok())
+      changes[i] = {.item = std::move(records[i].item), .signature = *std::move(signature)};
+  });
+  for (const absl::Status& status : statuses) WEFT_RETURN_IF_ERROR(status);
+  index_.Apply(std::move(changes), 0);
+  return absl::OkStatus();
+}
+
+void RocksItems::MaintainIndex(const std::stop_token& stop) {
+  const std::uint64_t revision = index_.Snapshot().revision();
+  quiet_rounds_ =
+      revision == maintained_revision_ ? std::min(quiet_rounds_ + 1, kQuietRoundsToSave) : 0;
+  index_.Maintain(quiet_rounds_ > 1, stop);
+  maintained_revision_ = revision;
+}
+
+// Under steady writes the file is rewritten only as the collection doubles, which bounds the work.
+void RocksItems::SaveIndexIfDue(const std::stop_token& stop) {
+  IndexSnapshot snapshot = index_.Snapshot();
+  const bool quiet =
+      quiet_rounds_ == kQuietRoundsToSave && snapshot.revision() == maintained_revision_;
+  if (snapshot.revision() - saved_revision_ <
+      (quiet ? 3000 + (snapshot.size() / 64) : 50000 + (snapshot.size() / 2)))
+    return;
+  {
+    const std::scoped_lock alone(drop_mutex_);
+    snapshot = index_.Snapshot();
+    saved_.StartEpoch(snapshot.revision());
+  }
+  // Also after a failure, so that it is not tried again at once.
+  saved_revision_ =
+      snapshot.revision() - (quiet ? 0 : std::min(snapshot.unsketched(), snapshot.size() / 4));
+  const absl::Status status =
+      saved_.Save(space_, snapshot, stop,
+                  [this](rocksdb::WriteBatch& batch) { return CommitUnlessDropped(batch); });
+  if (status.ok()) spdlog::info("saved the index of '{}', with {} items", name_, snapshot.size());
+  if (!status.ok() && !stop.stop_requested())
+    spdlog::warn("the index of '{}' was not saved, which slows the next start: {}", name_,
+                 MessageOf(status));
+}
+
+}  // namespace weft

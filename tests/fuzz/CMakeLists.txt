@@ -1,0 +1,12 @@
+# Without libFuzzer they are only compiled, so that they stay in step with the code.
+add_custom_target(weft-fuzzers)
+foreach(name filter_fuzzer import_fuzzer signature_fuzzer)
+  if(WEFT_SANITIZE MATCHES fuzzer)
+    add_executable(${name} ${name}.cc)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${name}.cc)
+  endif()
+  target_link_libraries(${name} PRIVATE weft_cli weft_server)
+  add_dependencies(weft-fuzzers ${name})
+endforeach()

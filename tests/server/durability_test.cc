@@ -1,0 +1,124 @@
+// Kills, power cuts and full disks. WEFT_KILLS and WEFT_POWER_CUTS make the runs longer.
+
+#include <csignal>
+
+#include <spdlog/spdlog.h>
+
+#include "server/rpc/grpc_server.h"
+#include "server/rpc/service.h"
+#include "server/store/rocks_store.h"
+#include "tests/server/faulty_disk.h"
+#include "tests/support/process.h"
+#include "tests/support/workload.h"
+
+namespace weft::test {
+namespace {
+
+int Rounds(const char* variable, int usual) {
+  const char* given = std::getenv(variable);
+  return given == nullptr ? usual : std::stoi(given);
+}
+
+void Pause(Random& random) {
+  std::this_thread::sleep_for(std::chrono::microseconds(random.Below(150000)));
+}
+
+TEST(Durability, KillsLoseNoAcknowledgedWriteAndLeaveNothingHalfWritten) {
+  TestServer server;
+  // Enough to have an index file, which each start must then bring up to date.
+  const TempDir folder;
+  server.Json({"create", "0", "--keep-originals"});
+  server.Json({"ingest", "0", folder.Write("scene.png", Pattern("gravel", 256)), "--tile", "32",
+               "--stride", "4"});
+  WaitUntil([&] { return server.Log().find("saved the index") != std::string::npos; });
+
+  Workload workload(4);
+  Random random(1);
+  const int rounds = Rounds("WEFT_KILLS", 15);
+  for (int round = 0; round < rounds && !HasFailure(); ++round) {
+    workload.Start(server.address());
+    Pause(random);
+    server.Stop(SIGKILL);
+    workload.Stop();
+    if (round % 5 == 4) {
+      const Process starting(server.Command());
+      Pause(random);
+    }
+    server.Start();
+    workload.Check(Client({.address = server.address()}));
+  }
+  fmt::print("{} kills, {} acknowledged writes\n", rounds, workload.acknowledged());
+  EXPECT_GT(workload.acknowledged(), rounds);
+}
+
+class OnAFaultyDisk : public testing::Test {
+ protected:
+  void SetUp() override { spdlog::set_level(spdlog::level::off); }
+
+  void Start() {
+    service_.emplace(Must(AccessControl::Load({})), rpc::Limits{});
+    service_->Open(Must(OpenRocksStore(folder_ / "store", {.env = env_.get()})),
+                   Must(Spool::Open(folder_ / "spool", 1)));
+    server_ = Must(GrpcServer::Start(*service_, "127.0.0.1:0"));
+  }
+  void Stop() {
+    server_.reset();
+    service_.reset();
+  }
+  Client Connect() const { return Client({.address = server_->address(), .retry_for = {}}); }
+
+  TempDir folder_;
+  std::shared_ptr<FaultyDisk> disk_ = std::make_shared<FaultyDisk>();
+  std::unique_ptr<rocksdb::Env> env_ = rocksdb::NewCompositeEnv(disk_);
+  std::optional<rpc::Service> service_;
+  std::unique_ptr<GrpcServer> server_;
+  Workload workload_{4};
+  Random random_{2};
+};
+
+TEST_F(OnAFaultyDisk, PowerCutsLoseNoAcknowledgedWriteAndLeaveNothingHalfWritten) {
+  const int rounds = Rounds("WEFT_POWER_CUTS", 15);
+  std::size_t lost = 0;
+  Start();
+  for (int round = 0; round < rounds && !HasFailure(); ++round) {
+    workload_.Start(server_->address());
+    Pause(random_);
+    disk_->CutPower();
+    workload_.Stop();
+    Stop();
+    lost += disk_->LoseUnsyncedWrites(random_);
+    Start();
+    workload_.Check(Connect());
+  }
+  fmt::print("{} power cuts, {} acknowledged writes, {} unsynced bytes lost\n", rounds,
+             workload_.acknowledged(), lost);
+  EXPECT_GT(workload_.acknowledged(), rounds);
+  EXPECT_GT(lost, 0);
+}
+
+TEST_F(OnAFaultyDisk, AFullDiskIsNamedLeavesSearchesWorkingAndIsRecoveredFrom) {
+  Start();
+  workload_.Start(server_->address());
+  WaitUntil([&] { return workload_.acknowledged() > 50; });
+  disk_->SetFull(true);
+  workload_.Stop();
+  v1::CreateCollectionRequest request;
+  request.set_name("more");
+  for (int i = 0; i < 2; ++i)
+    EXPECT_THAT(Connect().CreateCollection(request),
+                Fails(absl::StatusCode::kResourceExhausted, "disk is full"));
+  workload_.Check(Connect());
+
+  disk_->SetFull(false);
+  WaitUntil([&] { return Connect().CreateCollection(request).ok(); });
+  const std::size_t before = workload_.acknowledged();
+  workload_.Start(server_->address());
+  WaitUntil([&] { return workload_.acknowledged() > before + 50; });
+  workload_.Stop();
+  Stop();
+  Start();
+  workload_.Check(Connect());
+}
+
+}  // namespace
+}  // namespace weft::test
