@@ -18,6 +18,20 @@ target_link_libraries(weft_server
   PRIVATE absl::flat_hash_set absl::random_random gRPC::reflection nlohmann_json::nlohmann_json
           OpenSSL::SSL PkgConfig::HTTPLIB prometheus::core)
 
+function(weft_embed function folder)
+  set(root "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
+  list(TRANSFORM ARGN PREPEND "${root}/" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE paths CONFIGURE_DEPENDS ${patterns})
+  string(REPLACE "${root}/" "" names "${paths}")
+  set(script "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
+  add_custom_command(OUTPUT ${function}.cc DEPENDS ${paths} "${script}" VERBATIM
+    COMMAND "${CMAKE_COMMAND}" -DOUTPUT=${function}.cc -DFUNCTION=${function} "-DROOT=${root}"
+            "-DFILES=${names}" -P "${script}")
+  target_sources(weft_server PRIVATE ${function}.cc)
+endfunction()
+
+weft_embed(ConsoleFiles console *.css *.html *.js *.svg)
+
 add_executable(weftd main.cc flags.cc)
 target_compile_definitions(weftd PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(weftd PRIVATE -O1)

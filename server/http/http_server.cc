@@ -1,13 +1,17 @@
 #include "server/http/http_server.h"
 
 #include <atomic>
+#include <regex>
 #include <thread>
 
 #include <absl/strings/numbers.h>
 
 #include "base/access.h"
-#include "base/limits.h"
+#include "server/http/console.h"
+
 #include "server/http/errors.h"
+#include "server/http/gateway.h"
+#include "server/http/json.h"
 #include "server/rpc/service.h"
 
 namespace weft {
@@ -19,6 +23,8 @@ using Outcome = httplib::Server::HandlerResponse;
 
 // An open connection holds one, and a browser opens six.
 constexpr int kThreads = 128;
+
+const std::regex kCallPath(R"(/v1/\w{1,40})");
 
 bool IsHealthCheck(const Request& request) {
   return request.method == "GET" && (request.path == "/healthz" || request.path == "/readyz");
@@ -38,10 +44,18 @@ absl::Status Screen(const AccessControl& access, const Request& request) {
   }
   // httplib puts no limit on the size of either, and reads no body of a GET.
   if (request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding") ||
-      (request.method == "POST") != request.has_header("Content-Length")) {
+      (request.method == "POST"
+           ? !request.has_header("Content-Length")
+           : request.method != "GET" ||
+                 request.get_header_value<std::uint64_t>("Content-Length") > 0)) {
     return InvalidArgument("send a GET, or an uncompressed POST with a Content-Length");
   }
-  if (request.method != "POST" && request.path != "/metrics") return absl::OkStatus();
+  // Routing is by std::regex, which overflows its stack on long text. No other POST has its body
+  // read.
+  if (request.path.size() > 100 ||
+      (request.method == "POST" && !std::regex_match(request.path, kCallPath)))
+    return NotFound("a call is a POST to /v1/METHOD");
+  if (request.path != "/metrics") return absl::OkStatus();
   return access.Check(request.get_header_value("Authorization"), Access::kRead);
 }
 
@@ -52,7 +66,7 @@ void Configure(httplib::Server& server, rpc::Service& service) {
       .set_keep_alive_timeout(2)
       .set_read_timeout(20)
       .set_write_timeout(20);
-  server.set_payload_max_length(std::size_t{kMaxMessageBytes} / 3 * 4);
+  server.set_payload_max_length(kMaxBodyBytes);
   server.set_error_handler(httplib::Server::HandlerWithResponse(CloseAfterError));
   server.set_pre_routing_handler([&service](const Request& request, Response& response) {
     const absl::Status status = Screen(service.access(), request);
@@ -103,6 +117,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(rpc::Service& serv
                                : std::make_unique<httplib::Server>();
   httplib::Server& server = *parts.server;
   Configure(server, service);
+  AddGateway(server, service, parts.stopping);
+  AddConsole(server);
   // By default two servers could share the port.
   auto listening = std::make_shared<int>();
   server.set_socket_options([listening](int socket) {

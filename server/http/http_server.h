@@ -1,4 +1,4 @@
-// Serves health checks and metrics over HTTP.
+// Serves the console, the JSON gateway, health checks and metrics over HTTP.
 #pragma once
 
 #include <memory>

@@ -55,8 +55,6 @@ rpc::Writer<Response> WriterOf(Stream* stream) {
 // gRPC would read a unary request, however large, before the caller's token is checked. In their
 // streamed form, handlers read it themselves.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define WEFT_METHOD(Name, access, lane) \
-  rpc::Method { #Name, Access::access, rpc::Lane::lane }
 #define WEFT_UNARY(Name, ...)                                                                      \
   grpc::Status Streamed##Name(                                                                     \
       grpc::ServerContext* context,                                                                \

@@ -35,6 +35,9 @@ struct Method {
 
 }  // namespace weft::rpc
 
+#define WEFT_METHOD(Name, access, lane) \
+  rpc::Method { #Name, Access::access, rpc::Lane::lane }
+
 // Each transport expands this with a macro for each shape of call: (Name, access, lane).
 #define WEFT_METHODS(UNARY, STREAMED, TWO_WAY) \
   UNARY(CreateCollection, kWrite, kLight)      \

@@ -91,6 +91,11 @@ std::string Service::MetricsText() const {
   return metrics_.Text(gauges);
 }
 
+absl::Status Service::Screen(const Method& method, const Caller& caller) {
+  absl::Status status = access_.Check(caller.authorization, method.access);
+  return status.ok() ? status : Run(method, caller, [&] { return status; });
+}
+
 absl::Status Service::Run(const Method& method, const Caller& caller,
                           const std::function<absl::Status()>& work) {
   const LogField request_id("request_id", caller.request_id);
@@ -114,11 +119,9 @@ absl::Status Service::Run(const Method& method, const Caller& caller,
 absl::Status Service::Admit(
     const Method& method, const Caller& caller, std::size_t bytes,
     const std::function<absl::Status(const Call&, Gate::Permit& turn)>& handle) {
-  // The lanes bound the small ones, so that large uploads cannot shut out a search.
-  constexpr std::size_t kSmall = 256 << 10;
   WEFT_ASSIGN_OR_RETURN(
       const Gate::Permit room,
-      bytes <= kSmall ? Gate::Permit() : request_bytes_.Enter(bytes, caller.cancelled));
+      bytes <= kSmallRequest ? Gate::Permit() : request_bytes_.Enter(bytes, caller.cancelled));
   WEFT_ASSIGN_OR_RETURN(Gate::Permit turn,
                         lanes_.at(static_cast<int>(method.lane)).Enter(1, caller.cancelled));
   return handle(

@@ -29,6 +29,9 @@ struct Limits {
   std::size_t queue = 512;  // Calls that may wait in each lane.
 };
 
+// The lanes alone bound requests up to this size, so that large uploads cannot shut out a search.
+inline constexpr std::size_t kSmallRequest = 256 << 10;
+
 // Thread-safe.
 class Service {
  public:
@@ -42,6 +45,9 @@ class Service {
   // Whether searches can be answered.
   absl::Status Readiness() const;
   std::string MetricsText() const;
+
+  // For a transport that must know before it reads. A refusal is counted and logged as a call.
+  absl::Status Screen(const Method& method, const Caller& caller);
 
   // `read` gives the request, and is not called for a caller without access.
   template <typename Request, typename Response>

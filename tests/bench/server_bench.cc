@@ -8,9 +8,11 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include "client/client.h"
+#include "server/http/json.h"
 #include "server/store/rocks_store.h"
 #include "tests/bench/faiss_peer.h"
 #include "tests/bench/peer.h"
+#include "tests/support/http.h"
 
 namespace weft::bench {
 namespace {
@@ -19,7 +21,7 @@ using test::Must;
 
 // Straight into the store, which spares a million extractions.
 void Fill(const test::Path& data, const Corpus& corpus) {
-  const auto store = Must(OpenRocksStore(data / "store"));
+  const auto store = Must(OpenRocksStore(data / "store", {.upkeep = false}));
   const auto items = Must(store->Create({.name = "c", .recipe = corpus.family().recipe()}));
   std::vector<ItemWrite> writes;
   for (int i = 0; i < corpus.size(); ++i) {
@@ -28,6 +30,20 @@ void Fill(const test::Path& data, const Corpus& corpus) {
                                  .parameters = {parameters.begin(), parameters.end()}}});
     if (writes.size() == 1000) Must(items->Write(std::exchange(writes, {})).back());
   }
+}
+
+// Leaves `server` with the corpus and a saved index. Returns how long it took to start without one.
+double Serve(const Corpus& corpus, test::TestServer& server) {
+  server.Stop(SIGTERM);
+  Fill(server.data(), corpus);
+  const double ready = Milliseconds([&] { server.Start(); });
+  // The first save comes before the sketches have been made, and the second after.
+  const auto saved_twice = [](const std::string& log) {
+    return log.find("saved the index") != log.rfind("saved the index");
+  };
+  for (int waited = 0; waited < 600 && !saved_twice(server.Log()); ++waited)
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+  return ready;
 }
 
 double WarmReadMilliseconds(const test::Path& file) {
@@ -65,18 +81,10 @@ double QueriesASecond(const test::TestServer& server, int clients, int size) {
 void ServedSearch(benchmark::State& state) {
   const Corpus corpus("multiscale", static_cast<int>(state.range(0)));
   test::TestServer server;
-  server.Stop(SIGTERM);
-  Fill(server.data(), corpus);
-  std::filesystem::remove_all(server.data() / "store/index");
-  state.counters["ready_without_index_ms"] = Milliseconds([&] { server.Start(); });
+  state.counters["ready_without_index_ms"] = Serve(corpus, server);
   const FaissScan peer(corpus);
-  // The first save may come before every sketch has been made.
-  const auto saves = [&] { return test::FilesUnder(server.data() / "store/index"); };
-  for (std::string log; log != server.Log() || log.find("saved the index") == std::string::npos;
-       std::this_thread::sleep_for(std::chrono::microseconds(corpus.size() * 70)))
-    log = server.Log();
   server.Stop(SIGTERM);
-  const double read = WarmReadMilliseconds(saves().at(0));
+  const double read = WarmReadMilliseconds(test::FilesUnder(server.data() / "store/index").at(0));
   const Client client({.address = server.address()});
   const double ready = Milliseconds([&] {
     server.Start();
@@ -106,6 +114,35 @@ void ServedSearch(benchmark::State& state) {
                          {"memory_ratio", server.Megabytes("VmHWM") * 1e6 / peer.bytes()},
                          {"ready_ms", ready},
                          {"ready_ratio", ready / read}});
+}
+
+// Each side is timed from a request that is ready to send to the last byte of its answer.
+void GatewayBesideGrpc(benchmark::State& state) {
+  const Corpus corpus("multiscale", 100000);
+  test::TestServer server;
+  Serve(corpus, server);
+  const Client client({.address = server.address()});
+  httplib::Client gateway(server.url());
+  gateway.set_keep_alive(true);
+  gateway.set_tcp_nodelay(true);
+  const std::vector<test::Path> files = test::FilesUnder(test::SharedPath("data/uc-merced"));
+  std::map<std::string, std::vector<double>> times;
+  for (int q = 0; state.KeepRunning(); ++q) {
+    v1::SearchRequest request = SearchById(q * 97);
+    const std::string kind = q % 2 == 0 ? "id" : "image";
+    if (kind == "image")
+      request.mutable_query()->mutable_image()->set_data(test::ReadBytes(files[q % files.size()]));
+    const std::string body = ToJsonLine(request);
+    Must(client.Search(request));  // So that neither finds the cache colder.
+    times["grpc_" + kind].push_back(Milliseconds([&] { Must(client.Search(request)); }));
+    times["http_" + kind].push_back(Milliseconds([&] {
+      if (test::ResponseOf(gateway.Post("/v1/Search", body, "application/json")).status != 200)
+        state.SkipWithError("a search failed");
+    }));
+  }
+  for (const auto& [name, each] : times) state.counters[name + "_ms"] = Mean(each);
+  for (const std::string kind : {"id", "image"})
+    state.counters[kind + "_ratio"] = Mean(times["http_" + kind]) / Mean(times["grpc_" + kind]);
 }
 
 void IngestBesideOracle(benchmark::State& state) {
@@ -156,6 +193,7 @@ void SustainedIngest(benchmark::State& state) {
 }
 
 BENCHMARK(ServedSearch)->Arg(100000)->Arg(1000000)->Iterations(1000);
+BENCHMARK(GatewayBesideGrpc)->Iterations(1000);
 BENCHMARK(IngestBesideOracle)->Iterations(5);
 BENCHMARK(SustainedIngest)->Arg(1000000)->Iterations(1);
 
