@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
+find_package(PostgreSQL REQUIRED)
 find_package(RocksDB REQUIRED)
 find_package(spdlog REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
@@ -16,7 +17,7 @@ add_library(weft_server ${sources})
 target_link_libraries(weft_server
   PUBLIC weft_core weft_proto weft_records RocksDB::rocksdb-shared spdlog::spdlog
   PRIVATE absl::flat_hash_set absl::random_random gRPC::reflection nlohmann_json::nlohmann_json
-          OpenSSL::SSL PkgConfig::HTTPLIB prometheus::core)
+          OpenSSL::SSL PkgConfig::HTTPLIB PostgreSQL::PostgreSQL prometheus::core)
 
 function(weft_embed function folder)
   set(root "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
@@ -31,6 +32,7 @@ function(weft_embed function folder)
 endfunction()
 
 weft_embed(ConsoleFiles console *.css *.html *.js *.svg)
+weft_embed(SqlFiles store/postgres *.sql)
 
 add_executable(weftd main.cc flags.cc)
 target_compile_definitions(weftd PRIVATE WEFT_VERSION="${PROJECT_VERSION}")

@@ -22,7 +22,13 @@ std::variant<Flags, int> Flags::Parse(int argc, char** argv) {
       return app.add_option("--" + name, value, help)->envname(variable)->capture_default_str();
     }
   };
-  add("data", flags.data, "The folder to keep collections in; made if missing")->required();
+  add("data", flags.data, "The folder to keep collections in; made if missing");
+  add("store", flags.store, "A postgresql:// URL to keep them at instead");
+  add("set-up", flags.set_up, "Make the store's schema, and exit");
+  add("shard", flags.shards,
+      "With --set-up: a shard's URL, as the store reaches it; repeat it for each")
+      ->multi_option_policy(CLI::MultiOptionPolicy::Join)
+      ->delimiter(' ');
   add("listen", flags.listen, "HOST:PORT for gRPC; port 0 takes a free one");
   const CLI::Option* http =
       add("http", flags.http, "HOST:PORT for the console, the JSON gateway and metrics, or off");
@@ -49,6 +55,10 @@ std::variant<Flags, int> Flags::Parse(int argc, char** argv) {
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
   try {
     app.parse(argc, argv);
+    if (flags.store.empty() && (flags.set_up || flags.data.empty()))
+      throw CLI::RequiredError(flags.set_up ? "--store" : "--data or --store");
+    if (!flags.set_up && app.count("--shard") > 0 && !flags.shards.empty())
+      throw CLI::RequiresError("--shard", "--set-up");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }

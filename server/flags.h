@@ -14,6 +14,9 @@ struct Flags {
   static std::variant<Flags, int> Parse(int argc, char** argv);
 
   std::string data;
+  std::string store;
+  bool set_up = false;
+  std::string shards;  // With spaces between them.
   std::string listen = kDefaultAddress;
   std::string http = "127.0.0.1:8080";
   bool http_was_chosen = false;

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include <absl/strings/str_split.h>
 #include <grpc/support/log.h>
 #include <spdlog/spdlog.h>
 #include <opencv2/core/utility.hpp>
@@ -14,6 +15,10 @@
 #include "server/observe/log.h"
 #include "server/rpc/grpc_server.h"
 #include "server/rpc/service.h"
+#include "server/scene/folder_spool.h"
+#include "server/store/postgres/set_up.h"
+#include "server/store/postgres/spool.h"
+#include "server/store/postgres/store.h"
 #include "server/store/rocks_store.h"
 
 // glibc's allocator fragments when large buffers come and go among small items that stay, and a
@@ -26,11 +31,16 @@ namespace weft {
 namespace {
 
 absl::Status OpenStore(const Flags& flags, rpc::Service& service) {
+  const auto spool_bytes = static_cast<std::uint64_t>(flags.spool_gigabytes * 1e9);
+  if (!flags.store.empty()) {
+    const auto pool = std::make_shared<postgres::Pool>(flags.store);
+    WEFT_ASSIGN_OR_RETURN(auto store, postgres::OpenStore(pool));
+    service.Open(std::move(store), postgres::MakeSpool(pool, spool_bytes));
+    return absl::OkStatus();
+  }
   const std::filesystem::path data = flags.data;
   WEFT_ASSIGN_OR_RETURN(auto store, OpenRocksStore(data / "store", {.backups = flags.backup_dir}));
-  WEFT_ASSIGN_OR_RETURN(
-      auto spool,
-      Spool::Open(data / "spool", static_cast<std::uint64_t>(flags.spool_gigabytes * 1e9)));
+  WEFT_ASSIGN_OR_RETURN(auto spool, FolderSpool::Open(data / "spool", spool_bytes));
   service.Open(std::move(store), std::move(spool));
   return absl::OkStatus();
 }
@@ -54,17 +64,25 @@ absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
   WEFT_ASSIGN_OR_RETURN(const auto http, StartHttp(flags, service));
   WEFT_ASSIGN_OR_RETURN(const auto grpc, GrpcServer::Start(service, flags.listen));
   WEFT_RETURN_IF_ERROR(OpenStore(flags, service));
-  grpc->SetReady(true);
+  grpc->SetReady(service.Readiness().ok());
   if (http != nullptr) spdlog::info("the console is at {}", http->url());
   spdlog::info("listening on {}", grpc->address());
   constexpr timespec kSecond{.tv_sec = 1};
-  for (bool was_ready = true; sigtimedwait(&stop_signals, nullptr, &kSecond) < 0;) {
+  for (bool was_ready = service.Readiness().ok();
+       sigtimedwait(&stop_signals, nullptr, &kSecond) < 0;) {
     const absl::Status ready = service.Readiness();
     if (std::exchange(was_ready, ready.ok()) == ready.ok()) continue;
     grpc->SetReady(ready.ok());
     ready.ok() ? spdlog::info("ready again") : spdlog::warn("not ready: {}", MessageOf(ready));
   }
   spdlog::info("stopping");
+  return absl::OkStatus();
+}
+
+absl::Status SetUp(const Flags& flags) {
+  WEFT_RETURN_IF_ERROR(postgres::SetUp(
+      flags.store, absl::StrSplit(flags.shards, absl::ByAnyChar(" \n"), absl::SkipEmpty())));
+  spdlog::info("the store is set up");
   return absl::OkStatus();
 }
 
@@ -83,7 +101,7 @@ int Main(int argc, char** argv) {
   gpr_set_log_function([](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", entry->message); });
   gpr_set_log_verbosity(GPR_LOG_SEVERITY_ERROR);  // Its traces would show tokens.
   cv::setNumThreads(0);  // Images are spread over the cores, so OpenCV need not spread each again.
-  const absl::Status status = Serve(flags, stop_signals);
+  const absl::Status status = flags.set_up ? SetUp(flags) : Serve(flags, stop_signals);
   if (!status.ok()) spdlog::error("{}", MessageOf(status));
   return status.ok() ? 0 : 1;
 }

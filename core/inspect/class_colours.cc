@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/strings/numbers.h>
 #include <opencv2/imgproc.hpp>
 
 namespace weft {
@@ -16,6 +17,12 @@ GeoTiffStyle ClassMapStyle(const std::vector<std::string>& labels, int values) {
   }
   cv::cvtColor(colours, colours, cv::COLOR_HSV2BGR_FULL);
   style.palette.assign(colours.begin(), colours.end());
+  // A scribbled class is named for its colour, and keeps it.
+  for (int c = 0; c < std::ssize(labels); ++c) {
+    if (int rgb = 0; labels[c].size() == 7 && labels[c][0] == '#' &&
+                     absl::SimpleHexAtoi(labels[c].substr(1), &rgb))
+      style.palette[c] = cv::Vec3b(rgb & 255, (rgb >> 8) & 255, rgb >> 16);
+  }
   return style;
 }
 

@@ -11,45 +11,36 @@ namespace weft {
 namespace {
 
 // Every item within the threshold, however many.
-absl::StatusOr<SearchResult> AllNear(const Signature& query, SearchOptions options,
-                                     const Searcher& search) {
+SearchResult AllNear(const IndexSnapshot& snapshot, const float* query, SearchOptions options) {
   for (options.k = 32;; options.k *= 8) {
-    WEFT_ASSIGN_OR_RETURN(SearchResult result, search(query, options));
+    SearchResult result = snapshot.Nearest(query, options);
     if (result.hits.size() < options.k) return result;
   }
 }
 
 }  // namespace
 
-absl::StatusOr<Duplicates> Duplicates::Find(const ModelSpace& space,
-                                            std::span<const IndexEntry> entries,
-                                            const SearchOptions& options, const Searcher& search,
-                                            Progress& progress) {
+absl::StatusOr<Duplicates> Duplicates::Find(const ModelSpace& space, const IndexSnapshot& snapshot,
+                                            const SearchOptions& options, Progress& progress) {
+  const std::vector<IndexEntry> entries = snapshot.Entries(options.filter);
+  absl::flat_hash_map<const Item*, std::size_t> number_of;
+  for (std::size_t i = 0; i < entries.size(); ++i) number_of[entries[i].item] = i;
   Duplicates found;
   boost::disjoint_sets_with_storage<> sets(entries.size());
   // A copy of an item has the same neighbours, so thousands of blank tiles take one search.
   std::vector<std::atomic<bool>> is_copy(entries.size());
   std::mutex mutex;
-  absl::Status status;
   WEFT_RETURN_IF_ERROR(progress.ForEach("searching", entries.size(), [&](std::size_t i) {
     if (is_copy[i]) return;
-    const auto result =
-        AllNear({entries[i].row, entries[i].row + space.row_size()}, options, search);
+    const SearchResult result = AllNear(snapshot, entries[i].row, options);
     const std::scoped_lock lock(mutex);
-    if (!result.ok()) return status.Update(result.status());
-    found.exact = found.exact && result->exact;
-    for (const Neighbour& hit : result->hits) {
-      const auto other =
-          std::ranges::lower_bound(entries, hit.entry.item->id, {},
-                                   [](const IndexEntry& entry) -> auto& { return entry.item->id; });
-      // An item that was written since `entries` were listed is passed over.
-      if (other == entries.end() || other->item->id != hit.entry.item->id) continue;
-      const std::size_t j = other - entries.begin();
-      sets.union_set(i, j);
-      if (hit.divergence == 0) is_copy[j] = true;
+    found.exact = found.exact && result.exact;
+    for (const Neighbour& hit : result.hits) {
+      const std::size_t other = number_of.at(hit.entry.item);
+      sets.union_set(i, other);
+      if (hit.divergence == 0) is_copy[other] = true;
     }
   }));
-  WEFT_RETURN_IF_ERROR(status);
   std::vector<std::vector<Neighbour>> by_root(entries.size());
   for (std::size_t i = 0; i < entries.size(); ++i) {
     std::vector<Neighbour>& group = by_root[sets.find_set(i)];

@@ -4,20 +4,17 @@
 #include <vector>
 
 #include "core/progress.h"
-#include "core/search/ranking.h"
+#include "core/search/snapshot.h"
 
 namespace weft {
 
-// Two of `entries` are in one group if a chain of divergences of at most `options.max_divergence`
-// joins them. `entries` are in order of id, and are the items that `options.filter` accepts.
-// Groups come largest first, each in order of id and with divergences from its first item. None has
-// fewer than two items.
 struct Duplicates {
-  static absl::StatusOr<Duplicates> Find(const ModelSpace& space,
-                                         std::span<const IndexEntry> entries,
-                                         const SearchOptions& options, const Searcher& search,
-                                         Progress& progress);
+  // Two accepted items are in one group if a chain of divergences of at most
+  // `options.max_divergence` joins them.
+  static absl::StatusOr<Duplicates> Find(const ModelSpace& space, const IndexSnapshot& snapshot,
+                                         const SearchOptions& options, Progress& progress);
 
+  // Largest first. Each has two or more items, in order of id and with divergences from the first.
   std::vector<std::vector<Neighbour>> groups;
   bool exact = true;
 };

@@ -18,10 +18,10 @@ constexpr Slot kSketchesAtOnce = 4096;
 
 }  // namespace
 
-void Index::Adopt(std::vector<Item> items, const std::shared_ptr<const float>& rows,
+void Index::Adopt(std::vector<std::vector<Item>> items, const std::shared_ptr<const float>& rows,
                   std::vector<SketchBatch> sketches) {
   const std::scoped_lock lock(maintain_mutex_, write_mutex_);
-  until_refit_ = items.size();
+  until_refit_ = items.size() * Slots::kBlock;
   tbb::parallel_invoke(
       [&] {
         keyed_ =

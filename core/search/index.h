@@ -29,8 +29,9 @@ class Index {
         keyed_(std::make_unique<KeyedSlots>(Slots(space.row_size()))),
         published_(space) {}
 
-  // Fills an empty index with what IndexSnapshot::Packed gave. Uses `rows` where they are.
-  void Adopt(std::vector<Item> items, const std::shared_ptr<const float>& rows,
+  // Fills an empty index with what IndexSnapshot::Packed gave. Takes `items` and `rows` as Slots
+  // does.
+  void Adopt(std::vector<std::vector<Item>> items, const std::shared_ptr<const float>& rows,
              std::vector<SketchBatch> sketches);
 
   // Adds, replaces or removes items by id, all at once as readers see it. The revision rises by

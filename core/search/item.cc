@@ -15,17 +15,24 @@ const std::string* FieldOf(const Item& item, std::string_view key) {
   return found == item.metadata.end() ? nullptr : &found->second;
 }
 
+GeoBox GeoBox::Around(const std::vector<LonLat>& footprint, double meridian) {
+  GeoBox box{.west = 1e9, .south = 1e9, .east = -1e9, .north = -1e9};
+  for (const auto& [longitude, latitude] : footprint) {
+    const double first = footprint[0][0],
+                 x = std::remainder(first - meridian, 360) + std::remainder(longitude - first, 360);
+    box = {.west = std::min(box.west, x),
+           .south = std::min(box.south, latitude),
+           .east = std::max(box.east, x),
+           .north = std::max(box.north, latitude)};
+  }
+  return box;
+}
+
 bool GeoBox::Meets(const std::vector<LonLat>& footprint) const {
   // Longitudes are measured from the middle of the box, which keeps them clear of its antimeridian.
   const double half = (east - west + (east < west ? 360 : 0)) / 2;
-  NumericRange across{.min = 1e9, .max = -1e9}, up = across;
-  for (const auto& [longitude, latitude] : footprint) {
-    const double first = footprint[0][0], x = std::remainder(first - west - half, 360) +
-                                              std::remainder(longitude - first, 360);
-    across = {.min = std::min(across.min, x), .max = std::max(across.max, x)};
-    up = {.min = std::min(up.min, latitude), .max = std::max(up.max, latitude)};
-  }
-  return across.min <= half && across.max >= -half && up.min <= north && up.max >= south;
+  const GeoBox other = Around(footprint, west + half);
+  return other.west <= half && other.east >= -half && other.south <= north && other.north >= south;
 }
 
 bool Filter::Accepts(const Item& item) const {

@@ -58,6 +58,9 @@ struct Condition {
 
 // In degrees. A box whose west is past its east crosses the antimeridian.
 struct GeoBox {
+  // With longitudes measured from `meridian`, and run on past 180 where it crosses that.
+  static GeoBox Around(const std::vector<LonLat>& footprint, double meridian);
+
   bool Meets(const std::vector<LonLat>& footprint) const;
 
   double west = 0, south = 0, east = 0, north = 0;

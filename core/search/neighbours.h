@@ -49,6 +49,7 @@ class TopK {
   explicit TopK(const SearchOptions& options)
       : k_(options.k), limit_(options.max_divergence), group_by_(options.group_by) {}
 
+  std::size_t size() const { return heap_.size(); }
   // Nothing farther than this can get in.
   double limit() const { return limit_; }
 

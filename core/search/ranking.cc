@@ -52,7 +52,10 @@ void ScoreByDiffusion(const ModelSpace& space, const Question& question,
     }
   };
   add(question.positives, 1);
-  add(question.negatives, -kNegativeWeight);
+  // A lone negative must not outweigh the positives around it.
+  add(question.negatives,
+      -kNegativeWeight * std::min(1.0, static_cast<double>(question.negatives.size()) /
+                                           static_cast<double>(question.positives.size())));
   const std::vector<double> relevance = Diffuse(space, rows, sources);
   for (std::size_t i = 0; i < hits.size(); ++i) hits[i].score = relevance[i];
 }

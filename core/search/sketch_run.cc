@@ -42,9 +42,12 @@ template <typename Value>
 std::array<Value, kHead> HeadOf(const Value* sketch, int size) {
   std::array<Value, kHead> head;
   std::copy_n(sketch, kHead - 1, head.begin());
-  const float squares = std::transform_reduce(sketch + kHead - 1, sketch + size, 0.0F, std::plus(),
-                                              [](float x) { return x * x; });
-  head.back() = static_cast<Value>(std::rint(std::min(std::sqrt(squares), kLargestCode)));
+  // Whole numbers sum in any order, which lets the compiler use vectors.
+  std::int64_t squares = 0;
+  for (int d = kHead - 1; d < size; ++d)
+    squares += static_cast<std::int32_t>(sketch[d] * sketch[d]);
+  head.back() =
+      static_cast<Value>(std::rint(std::min(std::sqrt(static_cast<float>(squares)), kLargestCode)));
   return head;
 }
 
@@ -111,7 +114,7 @@ SketchRun::SketchRun(SketchBatch batch, bool arranged) : batch_(std::move(batch)
   heads_.resize(leaves * kPanelCodes);
   low_.assign(PanelsFor(leaves) * kPanelCodes, std::numeric_limits<std::int16_t>::max());
   high_.assign(low_.size(), std::numeric_limits<std::int16_t>::min());
-  for (std::size_t i = 0; i < count; ++i) {
+  const auto fill = [&](std::size_t i) {
     const Head head = HeadOf(&batch_.codes[i * size], size);
     for (int d = 0; d < kHead; ++d) {
       const std::size_t corner = PanelIndex(i / kPanel, d);
@@ -119,7 +122,12 @@ SketchRun::SketchRun(SketchBatch batch, bool arranged) : batch_(std::move(batch)
       low_[corner] = std::min(low_[corner], head[d]);
       high_[corner] = std::max(high_[corner], head[d]);
     }
-  }
+  };
+  // A panel of boxes at a time, so that no two threads write to one.
+  constexpr std::size_t kPoints = std::size_t{kPanel} * kPanel;
+  tbb::parallel_for(std::size_t{0}, count, kPoints, [&](std::size_t start) {
+    for (std::size_t i = start; i < std::min(count, start + kPoints); ++i) fill(i);
+  });
 }
 
 void SketchRun::Arrange() {
@@ -173,10 +181,10 @@ class SketchRun::Searcher {
   }
 
  private:
-  // In squared units. A code is off by half a unit, and the head's last coordinate by another.
+  // In squared units. A code is off by half a unit, and the head's last coordinate by under ten.
   float Limit() const {
     const double limit =
-        (visitor_.reach() * units_ * (1 + 1e-5)) + (std::sqrt(query_.size()) / 2) + 1.5;
+        (visitor_.reach() * units_ * (1 + 1e-5)) + (std::sqrt(query_.size()) / 2) + 10;
     return static_cast<float>(std::min(limit * limit, 1e30));
   }
 

@@ -20,8 +20,9 @@ class Slots {
   static constexpr Slot kBlock = 256;
 
   explicit Slots(std::size_t row_size) : row_size_(row_size) {}
-  // Uses `rows`, one an item, where they are.
-  Slots(std::size_t row_size, std::vector<Item> items, const std::shared_ptr<const float>& rows);
+  // Uses `rows`, one an item, where they are. Each of `blocks` but the last has kBlock items.
+  Slots(std::size_t row_size, std::vector<std::vector<Item>> blocks,
+        const std::shared_ptr<const float>& rows);
 
   // Dead slots included.
   Slot end() const { return end_; }
@@ -40,10 +41,10 @@ class Slots {
 
  private:
   struct Block {
-    explicit Block(std::shared_ptr<const float> storage);
+    Block(std::shared_ptr<const float> storage, std::vector<Item> contents);
 
     std::shared_ptr<const float> rows;
-    std::array<Item, kBlock> items;
+    std::vector<Item> items;                              // Never resized.
     std::array<std::atomic<std::uint64_t>, kBlock> died;  // The first time without the slot.
   };
   using Blocks = std::vector<std::shared_ptr<Block>>;

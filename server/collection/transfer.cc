@@ -56,8 +56,7 @@ absl::StatusOr<std::shared_ptr<ItemStore>> OpenOrCreate(Store& store, const Coll
         info.name, info.keep_originals ? "keeps no" : "keeps");
   }
   WEFT_RETURN_IF_ERROR(CheckPixelSize(info.pixel_size, *items));
-  WEFT_RETURN_IF_ERROR(
-      items->Settle({.value_range = range == "auto" ? "" : range, .pixel_size = info.pixel_size}));
+  WEFT_RETURN_IF_ERROR(items->Settle(Settlement::Of(info)));
   return items;
 }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/signature/family.h"
+#include "server/embedded_files.h"
 #include "server/http/errors.h"
 
 namespace weft {

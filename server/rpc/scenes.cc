@@ -54,7 +54,7 @@ absl::Status Handle(const Call& call, const v1::IngestSceneRequest& request,
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
   WEFT_ASSIGN_OR_RETURN(Spool::Lease file, call.spool.Borrow(request.upload_id()));
   const v1::Image& image = request.scene().image();
-  WEFT_ASSIGN_OR_RETURN(Scene scene, About(image.name(), Scene::Open(*file, image.pixel_size(),
+  WEFT_ASSIGN_OR_RETURN(Scene scene, About(image.name(), Scene::Open(file->path, image.pixel_size(),
                                                                      items->family().reading())));
 
   v1::IngestSceneResponse response;
@@ -86,8 +86,9 @@ absl::Status Handle(const Call& call, const v1::ClassifySceneRequest& request,
   WEFT_ASSIGN_OR_RETURN(const ClassifierOptions options, FromProto(request.options()));
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
   WEFT_ASSIGN_OR_RETURN(Spool::Lease file, call.spool.Borrow(request.upload_id()));
-  WEFT_ASSIGN_OR_RETURN(Scene scene, About(request.name(), Scene::Open(*file, request.pixel_size(),
-                                                                       items->family().reading())));
+  WEFT_ASSIGN_OR_RETURN(
+      Scene scene, About(request.name(),
+                         Scene::Open(file->path, request.pixel_size(), items->family().reading())));
   Progress progress = StreamedProgress(call, write);
   WEFT_ASSIGN_OR_RETURN(const Classifiers::Found found,
                         call.classifiers.Get(items, options, progress));

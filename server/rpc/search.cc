@@ -1,6 +1,7 @@
 #include "server/rpc/search.h"
 
 #include "core/search/duplicates.h"
+#include "core/search/ranking.h"
 #include "server/compute.h"
 #include "server/rpc/convert.h"
 
@@ -49,10 +50,6 @@ absl::StatusOr<Question> QuestionFrom(const v1::SearchRequest& request, const It
   return question;
 }
 
-Searcher SearcherOf(const ItemStore& items) {
-  return std::bind_front(&CandidateSource::Nearest, &items.candidates());
-}
-
 absl::StatusOr<SignatureFamily> FamilyFor(const Call& call, const v1::ExtractRequest& request) {
   if (!request.has_collection()) return SignatureFamily::Create(FromProto(request.recipe()));
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
@@ -79,7 +76,8 @@ absl::Status Handle(const Call& call, const v1::SearchRequest& request,
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
   WEFT_ASSIGN_OR_RETURN(const Question question, QuestionFrom(request, *items));
   WEFT_ASSIGN_OR_RETURN(const Ranking ranking,
-                        Rank(items->family().space(), question, options, SearcherOf(*items)));
+                        Rank(items->family().space(), question, options,
+                             std::bind_front(&CandidateSource::Nearest, &items->candidates())));
   for (const auto& [neighbour, score] : ranking.hits) {
     v1::Hit& hit = *response.add_hits() = ToProto(*neighbour.entry.item, neighbour.divergence);
     if (score) hit.set_score(*score);
@@ -114,8 +112,7 @@ absl::Status Handle(const Call& call, const v1::FindDuplicatesRequest& request,
   WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
   Progress progress = StreamedProgress(call, write);
   WEFT_ASSIGN_OR_RETURN(const Duplicates found,
-                        Duplicates::Find(items->family().space(), snapshot.Entries(options.filter),
-                                         options, SearcherOf(*items), progress));
+                        Duplicates::Find(items->family().space(), snapshot, options, progress));
   v1::FindDuplicatesResponse response;
   for (const std::vector<Neighbour>& group : found.groups) {
     auto& members = *response.add_groups()->mutable_items();

@@ -135,7 +135,7 @@ absl::StatusOr<Scene> SceneFrom(const v1::Image& image, const Spool::Lease& file
                                 const ReadOptions& reading, const ItemStore* items) {
   if (image.has_region())
     return InvalidArgument("segmenting takes a whole image; make the rest transparent or nodata");
-  WEFT_ASSIGN_OR_RETURN(auto reader, file != nullptr ? ImageReader::OpenFile(*file, reading)
+  WEFT_ASSIGN_OR_RETURN(auto reader, file != nullptr ? ImageReader::OpenFile(file->path, reading)
                                                      : ImageReader::Open(image.data(), reading));
   if (const cv::Size size = reader->info().size; std::min(size.width, size.height) < kLeastSide) {
     return InvalidArgument("{0} x {1} is too small to segment, which needs {2} x {2}", size.width,

@@ -1,63 +1,62 @@
-// The bounded folder that scenes are uploaded to.
+// The bounded place that scenes are uploaded to.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
 #include "base/status.h"
-#include "base/upload_id.h"
 
 namespace weft {
 
 // Thread-safe. Uploads outlast a restart, and make way, oldest first, when room is needed.
 class Spool {
  public:
+  struct File {
+    std::string id;
+    std::filesystem::path path;
+  };
   // The file stays while any copy of this lives.
-  using Lease = std::shared_ptr<const std::filesystem::path>;
+  using Lease = std::shared_ptr<const File>;
 
-  static absl::StatusOr<std::unique_ptr<Spool>> Open(const std::filesystem::path& folder,
-                                                     std::uint64_t limit);
+  virtual ~Spool() = default;
 
   // Appends `data` if the upload stands at `offset`, and returns where it stands then.
-  absl::StatusOr<std::uint64_t> Append(const std::string& id, std::uint64_t size,
-                                       std::uint64_t offset, std::string_view data);
-
+  virtual absl::StatusOr<std::uint64_t> Append(const std::string& id, std::uint64_t size,
+                                               std::uint64_t offset, std::string_view data) = 0;
   // FAILED_PRECONDITION unless the upload is complete.
-  absl::StatusOr<Lease> Borrow(const std::string& id);
-  // Deletes the upload, unless someone else is using it.
-  void Release(Lease lease);
+  virtual absl::StatusOr<Lease> Borrow(const std::string& id) = 0;
+  // Ends the upload. Other leases of it stay good.
+  virtual void Release(Lease lease) = 0;
 
- private:
-  struct Upload {
-    // After a restart or a failed write, learns where the file stands.
-    void Resume();
+ protected:
+  // It may become a file's name, so it must be nothing but this.
+  static bool IsId(std::string_view id) {
+    return id.size() == 32 && id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  }
 
-    std::filesystem::path path;
-    std::uint64_t size = 0;
-    std::uint64_t last_used = 0;
+  static absl::Status CheckUpload(std::string_view id, std::uint64_t size, std::uint64_t limit) {
+    if (!IsId(id)) return InvalidArgument("an upload id is 32 hexadecimal digits in lower case");
+    if (size == 0) return InvalidArgument("the file is empty");
+    if (size <= limit) return absl::OkStatus();
+    return InvalidArgument("the scene has {} bytes, and the server's --spool-limit allows {}", size,
+                           limit);
+  }
 
-    std::mutex mutex;  // For the rest.
-    std::uint64_t received = 0;
-    std::unique_ptr<UploadId>
-        hash;  // Of what was received. Null until it is read back after a restart.
-  };
-
-  Spool(std::filesystem::path folder, std::uint64_t limit)
-      : folder_(std::move(folder)), limit_(limit) {}
-
-  absl::StatusOr<std::shared_ptr<Upload>> FindOrReserve(const std::string& id, std::uint64_t size);
-  void Erase(const std::string& id);
-
-  std::filesystem::path folder_;
-  std::uint64_t limit_;
-  std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Upload>> uploads_;
-  std::uint64_t clock_ = 0;
+  static absl::Status RunsPastItsSize() {
+    return InvalidArgument("the data runs past the upload's size");
+  }
+  static absl::Status DoesNotMatchItsId() {
+    return DataLoss(
+        "the uploaded file does not match its id, so it changed or was damaged on the way; upload "
+        "it again");
+  }
+  static absl::Status NoSuchUpload() {
+    return FailedPrecondition(
+        "the server has no complete upload with that id; upload the scene first");
+  }
 };
 
 }  // namespace weft

@@ -108,6 +108,7 @@ bool DecodeItems(const std::string& bytes, std::vector<Item>& items) {
   google::protobuf::Arena arena;
   auto& stored = *google::protobuf::Arena::CreateMessage<records::IndexItems>(&arena);
   if (!stored.ParseFromString(bytes) || stored.ids_size() != stored.items_size()) return false;
+  items.reserve(stored.ids_size());
   for (int i = 0; i < stored.ids_size(); ++i)
     items.push_back(ItemOf(stored.ids(i), stored.items(i)));
   return true;

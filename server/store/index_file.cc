@@ -15,6 +15,9 @@
 #include <oneapi/tbb/parallel_invoke.h>
 #include <rocksdb/env.h>
 #include <xxhash.h>
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>  // The same hash, on the widest vectors that the machine has.
+#endif
 
 #include "server/store/codec.h"
 #include "server/store/records.pb.h"
@@ -26,7 +29,7 @@ namespace {
 // The file is the rows, the items, the sketches, and then the contents and their size. All but the
 // last two are in pieces with a checksum each.
 constexpr int kVersion = 1;  // Rises when this layout, or a space's derived floats, change.
-constexpr std::size_t kItemsAPiece = 8192, kBytesAPiece = 256 << 10;
+constexpr std::size_t kItemsAPiece = Slots::kBlock, kBytesAPiece = 256 << 10;
 
 using Contents = records::IndexContents;
 
@@ -113,22 +116,16 @@ class Reader {
     return contents;
   }
 
-  // Reads them instead of touching the mapping, so that only the rows in use are resident.
-  bool CheckRows(const Contents& contents) const {
+  // Reads each piece on any core, and passes it on with its number. Rows are checked this way too,
+  // and not through their mapping, so that only those in use become resident.
+  bool ReadEach(const google::protobuf::RepeatedPtrField<Contents::Piece>& pieces,
+                const std::function<bool(int, const std::string&)>& take) const {
     std::atomic<bool> whole = true;
     tbb::enumerable_thread_specific<std::string> buffers;
-    tbb::parallel_for(0, contents.rows_size(), [&](int i) {
-      if (!Read(contents.rows(i), buffers.local())) whole = false;
+    tbb::parallel_for(0, pieces.size(), [&](int i) {
+      if (!Read(pieces[i], buffers.local()) || !take(i, buffers.local())) whole = false;
     });
     return whole;
-  }
-
-  bool ReadItems(const Contents& contents, std::vector<Item>& items) const {
-    items.reserve(contents.count());
-    std::string bytes;
-    return std::ranges::all_of(contents.items(), [&](const auto& piece) {
-      return Read(piece, bytes) && DecodeItems(bytes, items);
-    });
   }
 
   bool ReadSketches(const Contents& contents, const ModelSpace& space,
@@ -197,16 +194,23 @@ absl::Status ReadIndexFile(const std::filesystem::path& path, const ModelSpace& 
   WEFT_ASSIGN_OR_RETURN(const Contents contents, reader.ReadContents());
   if (contents.version() != kVersion || contents.row_size() != space.row_size())
     return FailedPrecondition("another version of Weft wrote it");
-  std::vector<Item> items;
+  std::vector<std::vector<Item>> items(contents.items_size());
   std::vector<SketchBatch> sketches;
   std::array<bool, 3> whole{};
-  tbb::parallel_invoke([&] { whole[0] = reader.ReadItems(contents, items); },
-                       [&] { whole[1] = reader.ReadSketches(contents, space, sketches); },
-                       [&] { whole[2] = reader.CheckRows(contents); });
+  tbb::parallel_invoke(
+      [&] {
+        whole[0] = reader.ReadEach(contents.items(), [&](int i, const std::string& bytes) {
+          return DecodeItems(bytes, items[i]);
+        });
+      },
+      [&] { whole[1] = reader.ReadSketches(contents, space, sketches); },
+      [&] {
+        whole[2] = reader.ReadEach(contents.rows(), [](int, const std::string&) { return true; });
+      });
   if (whole != std::array{true, true, true}) return Reader::Damaged();
 
   const std::size_t bytes =
-      std::max<std::size_t>(items.size() * space.row_size() * sizeof(float), 1);
+      std::max<std::size_t>(contents.count() * space.row_size() * sizeof(float), 1);
   void* rows = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, file, 0);
   if (rows == MAP_FAILED) return ResourceExhausted("{}", std::generic_category().message(errno));
   index.Adopt(

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include <oneapi/tbb/parallel_for.h>
 #include <spdlog/spdlog.h>
 
+#include "server/store/index_loading.h"
 #include "server/store/rocks_items.h"
 
 namespace weft {
@@ -16,41 +16,20 @@ constexpr int kQuietRoundsToSave = 20;
 }  // namespace
 
 absl::Status RocksItems::LoadIndex(std::uint64_t revision) {
-  constexpr std::size_t kPage = 4096;
   WEFT_ASSIGN_OR_RETURN(const auto changed, saved_.Load(space_, revision, index_));
   if (changed) {
     std::vector<ItemRecord> records;
     for (const std::string& id : *changed) {
       WEFT_ASSIGN_OR_RETURN(const std::optional<ItemRecord> record, Get(id));
       records.push_back(record.value_or(ItemRecord{.item = {.id = id}}));
-      if (records.size() == kPage || &id == &changed->back())
-        WEFT_RETURN_IF_ERROR(LoadItems(std::exchange(records, {})));
+      if (records.size() == kRecordsALoad || &id == &changed->back())
+        WEFT_RETURN_IF_ERROR(weft::Load(space_, std::exchange(records, {}), index_));
     }
     saved_revision_ = revision - changed->size();
-  }
-  for (std::string after; !changed;) {
-    WEFT_ASSIGN_OR_RETURN(std::vector<ItemRecord> records, List(after, kPage, {}));
-    if (records.empty()) break;
-    after = records.back().item.id;
-    WEFT_RETURN_IF_ERROR(LoadItems(std::move(records)));
+  } else {
+    WEFT_RETURN_IF_ERROR(LoadAll(*this, index_));
   }
   index_.Apply({}, revision);
-  return absl::OkStatus();
-}
-
-// A record without a version removes its item.
-absl::Status RocksItems::LoadItems(std::vector<ItemRecord> records) {
-  std::vector<Index::Change> changes(records.size());
-  std::vector<absl::Status> statuses(records.size());
-  tbb::parallel_for(std::size_t{0}, records.size(), [&](std::size_t i) {
-    auto signature =
-        records[i].version == kAbsent ? Signature() : space_.FromParameters(records[i].parameters);
-    statuses[i] = About(records[i].item.id, signature.status());
-    if (signature.ok())
-      changes[i] = {.item = std::move(records[i].item), .signature = *std::move(signature)};
-  });
-  for (const absl::Status& status : statuses) WEFT_RETURN_IF_ERROR(status);
-  index_.Apply(std::move(changes), 0);
   return absl::OkStatus();
 }
 

@@ -3,20 +3,12 @@
 #include <array>
 #include <utility>
 
-#include <absl/random/random.h>
-
 namespace weft {
 namespace {
 
 // The byte of a key that follows the collection's prefix. SavedIndex has two more.
 constexpr char kItem = 'i', kThumbnail = 't', kOriginal = 'o', kFraming = 'f', kScene = 's',
                kDerived = 'd', kRevision = 'r';
-
-// Random, so that an item that is deleted and stored again does not repeat a version.
-ItemVersion NewVersion() {
-  thread_local absl::InsecureBitGen random;
-  return absl::Uniform<ItemVersion>(random) | 1;
-}
 
 }  // namespace
 
@@ -66,14 +58,10 @@ SignatureFamily RocksItems::family() const {
 absl::Status RocksItems::Settle(const Settlement& settlement) {
   // Held over the sync, which happens at most twice in a collection's life.
   const std::scoped_lock lock(record_mutex_);
-  const bool range = !settlement.value_range.empty() && !family_.reading().value_range;
-  const bool size = settlement.pixel_size > 0 && record_.info.pixel_size == 0;
-  if (!range && !size) return absl::OkStatus();
-  WEFT_ASSIGN_OR_RETURN(SignatureFamily family,
-                        range ? family_.WithValueRange(settlement.value_range) : family_);
   CollectionRecord record = record_;
-  record.info.recipe = family.recipe();
-  if (size) record.info.pixel_size = settlement.pixel_size;
+  SignatureFamily family = family_;
+  WEFT_ASSIGN_OR_RETURN(const bool news, settlement.ApplyTo(record.info, family));
+  if (!news) return absl::OkStatus();
   WEFT_RETURN_IF_ERROR(Put(std::string(kCollectionPrefix) + name_, Encode(record)));
   record_ = std::move(record);
   family_ = std::move(family);
@@ -145,7 +133,7 @@ absl::StatusOr<Index::Change> RocksItems::Stage(ItemWrite& write,
   const std::string& id = write.record.item.id;
   WEFT_ASSIGN_OR_RETURN(const std::optional<ItemRecord> stored, Get(id));
   if ((stored ? stored->version : kAbsent) != write.record.version) {
-    return Aborted("item '{}' was changed by another call at the same time; try again", id);
+    return ChangedMeanwhile(id);
   }
   Index::Change change{.item = write.record.item};
   if (write.kind == ItemWrite::Kind::kRemove) {
@@ -177,9 +165,8 @@ std::vector<absl::Status> RocksItems::Write(std::vector<ItemWrite> writes) {
   std::vector<Index::Change> changes;
   absl::flat_hash_set<std::string_view> seen;
   for (std::size_t i = 0; i < writes.size(); ++i) {
-    absl::StatusOr<Index::Change> change = seen.insert(ids[i]).second
-                                               ? Stage(writes[i], batch)
-                                               : Aborted("item '{}' is written twice", ids[i]);
+    absl::StatusOr<Index::Change> change =
+        seen.insert(ids[i]).second ? Stage(writes[i], batch) : WrittenTwice(ids[i]);
     statuses[i] = change.status();
     if (change.ok()) changes.push_back(*std::move(change));
   }

@@ -82,7 +82,7 @@ class RocksItems : public ItemStore, public CandidateSource {
   absl::StatusOr<std::string> GetOrEmpty(char kind, std::string_view name,
                                          const rocksdb::Snapshot* moment = nullptr) const;
   absl::Status LoadIndex(std::uint64_t revision);
-  absl::Status LoadItems(std::vector<ItemRecord> records);
+
   absl::Status Put(const std::string& key, std::string_view value);
   absl::Status CommitUnlessDropped(rocksdb::WriteBatch& batch);
   void StageRemoval(std::string_view id, rocksdb::WriteBatch& batch) const;

@@ -41,10 +41,7 @@ class RocksStore : public Store {
 
   absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info) override {
     const std::scoped_lock changing(change_mutex_);
-    if (Find(info.name) != nullptr) {
-      return AlreadyExists("collection '{}' already exists; drop it or choose another name",
-                           info.name);
-    }
+    if (Find(info.name) != nullptr) return NameIsTaken(info.name);
     CollectionRecord record{.info = info};
     WEFT_ASSIGN_OR_RETURN(record.generation, db_->GetCounter(kGenerationsKey));
     WEFT_ASSIGN_OR_RETURN(std::shared_ptr<RocksItems> items, RocksItems::Load(db_, record));

@@ -30,6 +30,11 @@ struct CollectionInfo {
 
 // What a collection's first images decide. Empty and 0 decide nothing.
 struct Settlement {
+  static Settlement Of(const CollectionInfo& info);
+
+  // Fills in what is still open. Returns whether anything was.
+  absl::StatusOr<bool> ApplyTo(CollectionInfo& info, SignatureFamily& family) const;
+
   std::string value_range;
   double pixel_size = 0;
 };
@@ -47,6 +52,8 @@ struct SceneRecord {
 // Differs between any two states of an item. The store assigns it.
 using ItemVersion = std::uint64_t;
 inline constexpr ItemVersion kAbsent = 0;
+// Random, so that an item that is deleted and stored again does not repeat a version.
+ItemVersion NewVersion();
 
 struct ItemRecord {
   Item item;
@@ -125,7 +132,7 @@ class ItemStore {
   virtual absl::StatusOr<std::vector<ItemWrite>> ListWhole(std::string_view after,
                                                            PageSize size) const = 0;
 
-  // One status a write. Each write is atomic, and they share one sync. Of several writes to one id,
+  // One status a write. Each write is atomic, and they share syncs. Of several writes to one id,
   // at most the first succeeds.
   virtual std::vector<absl::Status> Write(std::vector<ItemWrite> writes) = 0;
 
@@ -185,6 +192,15 @@ class Store {
   virtual absl::StatusOr<Backups*> backups() = 0;
 };
 
+inline absl::Status NameIsTaken(std::string_view name) {
+  return AlreadyExists("collection '{}' already exists; drop it or choose another name", name);
+}
+inline absl::Status ChangedMeanwhile(std::string_view id) {
+  return Aborted("item '{}' was changed by another call at the same time; try again", id);
+}
+inline absl::Status WrittenTwice(std::string_view id) {
+  return Aborted("item '{}' is written twice", id);
+}
 inline absl::Status NoSuchCollection(std::string_view name) {
   return NotFound("there is no collection '{}'; `weft collections` lists those that exist", name);
 }

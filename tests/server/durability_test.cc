@@ -6,6 +6,7 @@
 
 #include "server/rpc/grpc_server.h"
 #include "server/rpc/service.h"
+#include "server/scene/folder_spool.h"
 #include "server/store/rocks_store.h"
 #include "tests/server/faulty_disk.h"
 #include "tests/support/process.h"
@@ -58,7 +59,7 @@ class OnAFaultyDisk : public testing::Test {
   void Start() {
     service_.emplace(Must(AccessControl::Load({})), rpc::Limits{});
     service_->Open(Must(OpenRocksStore(folder_ / "store", {.env = env_.get()})),
-                   Must(Spool::Open(folder_ / "spool", 1)));
+                   Must(FolderSpool::Open(folder_ / "spool", 1)));
     server_ = Must(GrpcServer::Start(*service_, "127.0.0.1:0"));
   }
   void Stop() {

@@ -1,4 +1,4 @@
-#include "server/scene/spool.h"
+#include "server/scene/folder_spool.h"
 
 #include "tests/support/fixtures.h"
 
@@ -18,17 +18,17 @@ class SpoolTest : public testing::Test {
   }
 
   TempDir folder_;
-  std::unique_ptr<Spool> spool_ = Must(Spool::Open(folder_.path(), 20));
+  std::unique_ptr<Spool> spool_ = Must(FolderSpool::Open(folder_.path(), 20));
 };
 
 TEST_F(SpoolTest, AnUploadResumesAfterARestartAndIgnoresARepeatedChunk) {
   EXPECT_EQ(Must(Send("0123456789", 0, 4)), 4);
   EXPECT_TRUE(absl::IsFailedPrecondition(spool_->Borrow(IdOf("0123456789")).status()));
-  spool_ = Must(Spool::Open(folder_.path(), 20));
+  spool_ = Must(FolderSpool::Open(folder_.path(), 20));
   EXPECT_EQ(Must(Send("0123456789", 0, 4)), 4);
   EXPECT_EQ(Must(Send("0123456789", 4, 10)), 10);
   Spool::Lease lease = Must(spool_->Borrow(IdOf("0123456789")));
-  EXPECT_EQ(ReadBytes(*lease), "0123456789");
+  EXPECT_EQ(ReadBytes(lease->path), "0123456789");
   spool_->Release(std::move(lease));
   EXPECT_THAT(FilesUnder(folder_.path()), testing::IsEmpty());
 }

@@ -3,16 +3,14 @@
 #include <random>
 #include <thread>
 
-#include <rocksdb/db.h>
-
 #include "server/collection/items.h"
+#include "server/store/postgres/store.h"
 #include "server/store/rocks_store.h"
-#include "tests/support/process.h"
+#include "tests/support/cluster.h"
 
 namespace weft::test {
 namespace {
 
-using Opener = absl::StatusOr<std::unique_ptr<Store>> (*)(const Path&);
 using Kind = ItemWrite::Kind;
 
 ItemWrite Put(const std::string& id, float mean, ItemVersion expected = kAbsent) {
@@ -23,10 +21,19 @@ ItemWrite Put(const std::string& id, float mean, ItemVersion expected = kAbsent)
           .original = std::string(5000, 'o')};
 }
 
-class StoreContract : public testing::TestWithParam<Opener> {
+class StoreContract : public testing::TestWithParam<std::string> {
  protected:
+  std::unique_ptr<Store> Open() const {
+    return Must(cluster_ ? postgres::OpenStore(std::make_shared<postgres::Pool>(cluster_->url()))
+                         : OpenRocksStore(folder_.path()));
+  }
+
   void SetUp() override {
-    store_ = Must(GetParam()(folder_.path()));
+    if (GetParam() == "PostgreSql") {
+      WEFT_SKIP_WITHOUT_TOOL("postgres");
+      cluster_.emplace();
+    }
+    store_ = Open();
     items_ = Create("c");
   }
 
@@ -40,14 +47,18 @@ class StoreContract : public testing::TestWithParam<Opener> {
   void Reopen() {
     items_.reset();
     store_.reset();
-    store_ = Must(GetParam()(folder_.path()));
+    store_ = Open();
     items_ = Must(store_->Open("c"));
   }
 
   absl::Status Write(const ItemWrite& write) { return items_->Write({write}).at(0); }
+  Signature At(float mean) const {
+    return Must(items_->family().space().FromParameters(Put("", mean).record.parameters));
+  }
   std::uint64_t Revision() { return Must(items_->candidates().Snapshot()).revision(); }
 
   TempDir folder_;
+  std::optional<Cluster> cluster_;
   std::unique_ptr<Store> store_;
   std::shared_ptr<ItemStore> items_;
 };
@@ -96,9 +107,8 @@ TEST_P(StoreContract, AgreesWithAMapOverRandomWritesAndRestarts) {
     for (const ItemRecord& record : page)
       EXPECT_TRUE(listed.emplace(record.item.id, record.parameters[0]).second);
   }
-  const Signature origin =
-      Must(items_->family().space().FromParameters(Put("", 0).record.parameters));
-  const SearchResult all = Must(items_->candidates().Nearest(origin, {.k = 99}));
+
+  const SearchResult all = Must(items_->candidates().Nearest(At(0), {.k = 99}));
   for (const Neighbour& hit : all.hits) {
     searched[hit.entry.item->id] = static_cast<float>(std::sqrt(hit.divergence));
   }
@@ -142,48 +152,88 @@ TEST_P(StoreContract, ADroppedCollectionLeavesNothingToItsSuccessorAndTakesNothi
   EXPECT_EQ(Must(Must(store_->List()).at(1)->Count()), 1);
 }
 
-INSTANTIATE_TEST_SUITE_P(RocksDb, StoreContract, testing::Values([](const Path& folder) {
-                           return OpenRocksStore(folder);
-                         }));
-
-TEST(RocksStore, GivesBackADroppedCollectionsSpaceEvenIfItStopsFirst) {
-  const TempDir folder;
-  const auto bytes = [&] {
-    std::uintmax_t total = 0;
-    for (std::error_code gone; const Path& file : FilesUnder(folder.path()))
-      total += std::max<std::intmax_t>(0, std::filesystem::file_size(file, gone));
-    return total;
-  };
-  auto store = Must(OpenRocksStore(folder.path()));
-  auto items = Must(store->Create(
-      {.name = "c", .recipe = Must(SignatureFamily::Create({.preset = "le-gaussian"})).recipe()}));
-  std::vector<ItemWrite> writes(1000);
-  for (int i = 0; i < 1000; ++i) writes[i] = Put(std::to_string(i), 1);
-  Must(items->Write(writes).back());
-  Must(store->Drop("c"));
-  items.reset();
-  store.reset();
-  ASSERT_GT(bytes(), 5000000);
-  store = Must(OpenRocksStore(folder.path()));
-  WaitUntil([&] { return bytes() < 500000; });
+TEST_P(StoreContract, FiltersMeanTheSameInListsAndSearches) {
+  std::vector<ItemWrite> writes;
+  for (const char* value : {"2019", "1e3", " 7 ", "inf", "nan", "", "north", "it's {\"a\",b}"}) {
+    ItemWrite& write = writes.emplace_back(Put(std::to_string(writes.size()), 1));
+    write.record.item.metadata = {{"v", value}};
+    const double west = 175 + (1.5 * static_cast<double>(writes.size()));
+    write.record.item.placement = std::make_shared<Placement>(Placement{
+        .footprint = {{std::remainder(west, 360), 1}, {std::remainder(west + 1, 360), 2}}});
+  }
+  for (const absl::Status& status : items_->Write(writes)) Must(status);
+  using Texts = std::vector<std::string>;
+  for (const auto& [filter, expected] : std::vector<std::pair<Filter, std::string>>{
+           {{{{"v", NumericRange{}}}}, "0123"},
+           {{{{"v", NumericRange{7, 1000}}}}, "12"},
+           {{{{"v", Texts{"", "it's {\"a\",b}"}}, {"label", Texts{"x"}}}}, "57"},
+           {{{{"v", Texts{}}}}, ""},
+           {{{{"w", Texts{""}}}}, ""},
+           {{.within = GeoBox{178.5, 0, -178.5, 1.5}}, "123"},
+           {{.within = GeoBox{-180, 0, -179.6, 5}}, "2"},
+           {{.within = GeoBox{-180, 3, 180, 5}}, ""}}) {
+    std::string listed, found;
+    for (const ItemRecord& record : Must(items_->List("", 99, filter))) listed += record.item.id;
+    const SearchResult result = Must(items_->candidates().Nearest(At(0), {.filter = filter}));
+    for (const Neighbour& hit : result.hits) found += hit.entry.item->id;
+    EXPECT_EQ(listed, expected);
+    EXPECT_EQ(found, expected);
+  }
 }
 
-TEST(RocksStore, RefusesANewerFormatWithoutTouchingIt) {
-  const TempDir folder;
-  Must(OpenRocksStore(folder.path()));
-  rocksdb::DB* db = nullptr;
-  ASSERT_TRUE(rocksdb::DB::Open({}, folder.path(), &db).ok());
-  ASSERT_TRUE(std::unique_ptr<rocksdb::DB>(db)->Put({}, "format", "2").ok());
-  const auto contents = [&] {
-    std::map<Path, std::string> files;
-    for (const Path& file : FilesUnder(folder.path())) files[file] = ReadBytes(file);
-    return files;
-  };
-  const auto before = contents();
-  EXPECT_THAT(OpenRocksStore(folder.path()).status(),
-              Fails(absl::StatusCode::kFailedPrecondition, "format version 2"));
-  EXPECT_TRUE(contents() == before);
+TEST_P(StoreContract, ASceneGoesWithItsItemsAndPagesHoldWholeItems) {
+  Must(items_->PutScene({.id = "s", .width = 9}));
+  std::vector writes{Put("s#1", 1), Put("s#2", 2), Put("s#plain", 3)};
+  for (int i = 0; i < 2; ++i)
+    writes[i].record.item.placement = std::make_shared<Placement>(Placement{.scene = "s"});
+  for (const absl::Status& status : items_->Write(writes)) Must(status);
+  EXPECT_EQ(Must(items_->ListScenes("", 9)).at(0).width, 9);
+  EXPECT_EQ(Must(items_->ListWhole("", {.items = 9, .bytes = 1})).size(), 1);
+  EXPECT_EQ(Must(items_->ListWhole("s#1", {.items = 9, .bytes = 99999})).at(1).thumbnail,
+            "small s#plain");
+  EXPECT_EQ(Must(items_->RemoveScene("s")), 2);
+  EXPECT_FALSE(Must(items_->GetScene("s")));
+  EXPECT_THAT(Must(items_->CountLabels()), testing::ElementsAre(testing::Pair("x", 1)));
 }
+
+TEST_P(StoreContract, OnlyTheFirstSettlementCounts) {
+  Must(items_->Settle({.value_range = "0,4095"}));
+  Must(items_->Settle({.value_range = "0,1", .pixel_size = 2}));
+  Reopen();
+  EXPECT_EQ(items_->info().recipe.parameters.at("value_range"), "0,4095");
+  EXPECT_EQ(items_->info().pixel_size, 2);
+}
+
+// Grows far enough for the first basis and then another, with searches and deletions all along.
+TEST_P(StoreContract, ExactSearchesStayExactWhileTheBasisIsRefitted) {
+  constexpr int kItems = 11000, kBatch = 250;
+  for (int start = 0; start < kItems; start += kBatch) {
+    std::vector<ItemWrite> writes(kBatch);
+    for (int i = 0; i < kBatch; ++i)
+      writes[i] = {
+          .record = Put(std::to_string(start + i), 0.01F * static_cast<float>(start + i)).record};
+    for (const absl::Status& status : items_->Write(writes)) Must(status);
+    Must(DeleteItem(*items_, std::to_string(start + 1)));
+    if (start == 1000) std::this_thread::sleep_for(std::chrono::seconds(1));
+    for (const int first : {0, start / kBatch / 2 * kBatch, start}) {
+      const SearchResult result = Must(items_->candidates().Nearest(
+          At(0.01F * (static_cast<float>(first) + 1.4F)), {.k = 3, .exact = true}));
+      std::vector<int> found;
+      for (const Neighbour& hit : result.hits)
+        found.push_back(std::stoi(hit.entry.item->id) - first);
+      ASSERT_THAT(found, testing::ElementsAre(2, 0, 3));
+    }
+  }
+  if (!cluster_) return;
+  postgres::Pool pool(cluster_->url());
+  WaitUntil(
+      [&] { return Must(pool.Query("SELECT basis FROM weft.collections")).Integer(0, 0) == 2; });
+  EXPECT_EQ(Must(items_->candidates().Nearest(At(0), {.k = kItems})).hits.size(),
+            Must(items_->Count()));
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, StoreContract, testing::Values("RocksDb", "PostgreSql"),
+                         [](const auto& store) { return store.param; });
 
 }  // namespace
 }  // namespace weft::test

@@ -76,7 +76,7 @@ async function scenes(collection, hits, signal) {
       panel(id, box("canvas", image, svg("svg", { viewBox: `0 0 ${width} ${height}` }, ...marks)))
     );
   });
-  return box("cards large", ...(await Promise.all(panels)));
+  return box("cards scenes", ...(await Promise.all(panels)));
 }
 
 /** The hits that the user has judged. */

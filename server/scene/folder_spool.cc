@@ -1,4 +1,4 @@
-#include "server/scene/spool.h"
+#include "server/scene/folder_spool.h"
 
 #include <algorithm>
 #include <fstream>
@@ -9,24 +9,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kIdLength = 32, kMostUploads = 4096;
-
-// It becomes a file's name, so it must be nothing but this.
-bool IsId(std::string_view id) {
-  return id.size() == kIdLength &&
-         id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
+constexpr std::size_t kMostUploads = 4096;
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Spool>> Spool::Open(const fs::path& folder, std::uint64_t limit) {
-  std::unique_ptr<Spool> spool(new Spool(folder, limit));
+absl::StatusOr<std::unique_ptr<Spool>> FolderSpool::Open(const fs::path& folder,
+                                                         std::uint64_t limit) {
+  std::unique_ptr<FolderSpool> spool(new FolderSpool(folder, limit));
   std::error_code error;
   fs::create_directories(folder, error);
   for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
     const std::string id = it->path().filename();
     if (!IsId(id)) continue;
     const auto upload = spool->uploads_[id] = std::make_shared<Upload>();
+    upload->id = id;
     upload->path = it->path();
     upload->size = upload->received = it->file_size(error);
   }
@@ -36,26 +32,22 @@ absl::StatusOr<std::unique_ptr<Spool>> Spool::Open(const fs::path& folder, std::
   return spool;
 }
 
-void Spool::Upload::Resume() {
+void FolderSpool::Upload::Resume() {
   if (hash != nullptr) return;
   std::ifstream earlier(path, std::ios::binary);
   hash = std::make_unique<UploadId>();
   received = hash->AddAll(earlier);
 }
 
-void Spool::Erase(const std::string& id) {
+void FolderSpool::Erase(const std::string& id) {
   std::error_code ignored;
   fs::remove(folder_ / id, ignored);
   uploads_.erase(id);
 }
 
-absl::StatusOr<std::shared_ptr<Spool::Upload>> Spool::FindOrReserve(const std::string& id,
-                                                                    std::uint64_t size) {
-  if (!IsId(id)) return InvalidArgument("an upload id is 32 hexadecimal digits in lower case");
-  if (size == 0) return InvalidArgument("the file is empty");
-  if (size > limit_)
-    return InvalidArgument("the scene has {} bytes, and the server's --spool-limit allows {}", size,
-                           limit_);
+absl::StatusOr<std::shared_ptr<FolderSpool::Upload>> FolderSpool::FindOrReserve(
+    const std::string& id, std::uint64_t size) {
+  WEFT_RETURN_IF_ERROR(CheckUpload(id, size, limit_));
   const std::scoped_lock lock(mutex_);
   while (true) {
     std::uint64_t others = 0;
@@ -75,6 +67,7 @@ absl::StatusOr<std::shared_ptr<Spool::Upload>> Spool::FindOrReserve(const std::s
   std::shared_ptr<Upload>& upload = uploads_[id];
   if (upload == nullptr) {
     upload = std::make_shared<Upload>();
+    upload->id = id;
     upload->path = folder_ / id;
   }
   upload->size = size;
@@ -82,13 +75,13 @@ absl::StatusOr<std::shared_ptr<Spool::Upload>> Spool::FindOrReserve(const std::s
   return upload;
 }
 
-absl::StatusOr<std::uint64_t> Spool::Append(const std::string& id, std::uint64_t size,
-                                            std::uint64_t offset, std::string_view data) {
+absl::StatusOr<std::uint64_t> FolderSpool::Append(const std::string& id, std::uint64_t size,
+                                                  std::uint64_t offset, std::string_view data) {
   WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<Upload> upload, FindOrReserve(id, size));
   const std::scoped_lock lock(upload->mutex);
   upload->Resume();
   if (offset == upload->received && offset < size && !data.empty()) {
-    if (data.size() > size - offset) return InvalidArgument("the data runs past the upload's size");
+    if (data.size() > size - offset) return RunsPastItsSize();
     std::ofstream file(upload->path, std::ios::binary | std::ios::app);
     if (!(file << data).flush()) {
       upload->hash = nullptr;  // Some of it may have been written.
@@ -102,26 +95,23 @@ absl::StatusOr<std::uint64_t> Spool::Append(const std::string& id, std::uint64_t
   std::error_code ignored;
   fs::remove(upload->path, ignored);
   upload->hash = nullptr;
-  return DataLoss(
-      "the uploaded file does not match its id, so it changed or was damaged on the way; upload it "
-      "again");
+  return DoesNotMatchItsId();
 }
 
-absl::StatusOr<Spool::Lease> Spool::Borrow(const std::string& id) {
+absl::StatusOr<FolderSpool::Lease> FolderSpool::Borrow(const std::string& id) {
   std::unique_lock lock(mutex_);
   if (const auto found = uploads_.find(id); found != uploads_.end()) {
     const std::shared_ptr<Upload> upload = found->second;
     lock.unlock();
     const std::scoped_lock appending(upload->mutex);
     upload->Resume();
-    if (upload->hash->Finish() == id) return Lease(upload, &upload->path);
+    if (upload->hash->Finish() == id) return upload;
   }
-  return FailedPrecondition(
-      "the server has no complete upload with that id; upload the scene first");
+  return NoSuchUpload();
 }
 
-void Spool::Release(Lease lease) {
-  const std::string id = lease->filename();
+void FolderSpool::Release(Lease lease) {
+  const std::string id = lease->id;
   lease.reset();
   const std::scoped_lock lock(mutex_);
   if (const auto found = uploads_.find(id);

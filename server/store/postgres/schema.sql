@@ -1,0 +1,124 @@
+-- The coordinator's part of the store. docs/storage.md describes it.
+
+CREATE EXTENSION IF NOT EXISTS postgres_fdw;
+CREATE EXTENSION IF NOT EXISTS dblink WITH SCHEMA public;
+CREATE SCHEMA weft;
+
+-- The schema on the shards is this store's alone, so that two stores can share a shard.
+CREATE TABLE weft.format AS
+  SELECT 1 AS version, 'weft_' || left(md5(gen_random_uuid()::text), 12) AS shard_schema;
+CREATE TABLE weft.shards (number int PRIMARY KEY, server text NOT NULL, place text NOT NULL);
+
+CREATE TABLE weft.collections (
+  name bytea PRIMARY KEY,
+  generation int GENERATED ALWAYS AS IDENTITY UNIQUE,
+  record bytea NOT NULL,
+  basis int NOT NULL DEFAULT 0,       -- That searches use. 0 is none.
+  next_basis int NOT NULL DEFAULT 0,  -- That is being filled.
+  refit_at bigint NOT NULL DEFAULT 1  -- A revision.
+);
+
+-- A collection's revision is the sum of its rows. There are several, so that writers seldom meet.
+CREATE TABLE weft.revisions (
+  generation int REFERENCES weft.collections (generation) ON DELETE CASCADE,
+  slot int,
+  writes bigint NOT NULL,
+  PRIMARY KEY (generation, slot)
+);
+
+CREATE TABLE weft.extras (
+  generation int REFERENCES weft.collections (generation) ON DELETE CASCADE,
+  kind text CHECK (kind IN ('scene', 'derived', 'basis')),
+  name bytea,
+  value bytea NOT NULL,
+  PRIMARY KEY (generation, kind, name)
+);
+
+-- An upload can always be sent again, so it need not outlive a crash.
+CREATE UNLOGGED TABLE weft.uploads (
+  id text PRIMARY KEY,
+  size bigint NOT NULL,
+  received bigint NOT NULL DEFAULT 0,
+  used timestamptz NOT NULL DEFAULT now()
+);
+CREATE UNLOGGED TABLE weft.upload_chunks (
+  id text REFERENCES weft.uploads ON DELETE CASCADE,
+  start bigint,
+  data bytea STORAGE EXTERNAL NOT NULL,
+  PRIMARY KEY (id, start)
+);
+
+CREATE FUNCTION weft.revision(of_generation int) RETURNS bigint LANGUAGE sql STABLE
+  RETURN (SELECT coalesce(sum(writes), 0) FROM weft.revisions WHERE generation = of_generation);
+
+-- `place` is the shard's connection options, without its user's.
+CREATE PROCEDURE weft.add_shard(number int, place jsonb, login jsonb) LANGUAGE plpgsql AS $$
+DECLARE
+  server text := 'weft_shard_' || number;
+  -- A search goes on through the graph until it has enough rows that pass its filter.
+  settings text := concat_ws(' ', place ->> 'options',
+    '-c hnsw.ef_search=100 -c hnsw.iterative_scan=strict_order -c jit=off');
+  options jsonb := '{"connect_timeout": "5", "tcp_user_timeout": "20000", "keepalives_idle": "10"}'
+    || place || jsonb_build_object('options', settings, 'extensions', 'vector',
+                                   'batch_size', '128', 'parallel_commit', 'true');
+BEGIN
+  INSERT INTO weft.shards VALUES (number, server, place::text);
+  EXECUTE format('CREATE SERVER %I FOREIGN DATA WRAPPER postgres_fdw OPTIONS (%s)', server,
+    (SELECT string_agg(format('%I %L', key, value), ', ') FROM jsonb_each_text(options)));
+  EXECUTE format('CREATE USER MAPPING FOR CURRENT_USER SERVER %I ', server) || coalesce(
+    (SELECT 'OPTIONS (' || string_agg(format('%I %L', key, value), ', ') || ')'
+     FROM jsonb_each_text(login)), '');
+  PERFORM public.dblink_exec(server, format(
+    'CREATE EXTENSION IF NOT EXISTS vector WITH SCHEMA public; CREATE SCHEMA IF NOT EXISTS %I',
+    (SELECT shard_schema FROM weft.format)));
+END $$;
+
+-- Every such table is hashed on `id` alike, so an item's rows share a shard, and a transaction.
+CREATE PROCEDURE weft.create_sharded(name text, columns text, indexes text[]) LANGUAGE plpgsql AS $$
+DECLARE
+  shard record;
+  there text := (SELECT shard_schema FROM weft.format);
+  part text;
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(0, 0);
+  EXECUTE format('CREATE TABLE weft.%I (id bytea NOT NULL %s) PARTITION BY HASH (id)', name, columns);
+  FOR shard IN SELECT *, count(*) OVER () AS total FROM weft.shards LOOP
+    part := name || '_' || shard.number;
+    -- One may be left from a transaction that failed here after it had been made there.
+    PERFORM public.dblink_exec(shard.server, format(
+      'DROP TABLE IF EXISTS %1$I.%2$I; CREATE TABLE %1$I.%2$I (id bytea PRIMARY KEY %3$s); %4$s',
+      there, part, columns,
+      (SELECT string_agg(format('CREATE INDEX ON %I.%I %s;', there, part, how), ' ')
+       FROM unnest(indexes) AS how)));
+    EXECUTE format(
+      'CREATE FOREIGN TABLE weft.%I PARTITION OF weft.%I FOR VALUES WITH (MODULUS %s, REMAINDER %s)
+       SERVER %I OPTIONS (schema_name %L)', part, name, shard.total, shard.number, shard.server, there);
+  END LOOP;
+END $$;
+
+CREATE PROCEDURE weft.create_items(generation int) LANGUAGE sql AS $$
+  CALL weft.create_sharded('items_' || generation,
+    ', version bigint, record bytea, label bytea, scene bytea, tags bigint[], numbers jsonb, bounds box',
+    ARRAY['USING gin (tags)']);
+  CALL weft.create_sharded('attachments_' || generation,
+    ', thumbnail bytea, original bytea, framing bytea', NULL);
+$$;
+
+CREATE PROCEDURE weft.create_sketches(generation int, basis int, size int) LANGUAGE sql AS $$
+  CALL weft.create_sharded(format('sketches_%s_v%s', generation, basis),
+    format(', sketch public.vector(%s), tags bigint[], numbers jsonb, bounds box', size),
+    ARRAY['USING hnsw (sketch public.vector_l2_ops) WITH (m = 12, ef_construction = 48)',
+          'USING gin (tags)', '(id) WHERE sketch IS NULL']);
+$$;
+
+-- Drops the tables on the shards that nothing here points to any more.
+CREATE PROCEDURE weft.sweep() LANGUAGE plpgsql AS $$
+DECLARE
+  there text := (SELECT shard_schema FROM weft.format);
+BEGIN
+  PERFORM pg_advisory_xact_lock(0, 0);
+  PERFORM public.dblink_exec(server, format('DROP TABLE IF EXISTS %I.%I', there, part))
+  FROM weft.shards, public.dblink(server,
+    format('SELECT tablename FROM pg_tables WHERE schemaname = %L', there)) AS found (part text)
+  WHERE NOT EXISTS (SELECT FROM pg_class WHERE relnamespace = 'weft'::regnamespace AND relname = part);
+END $$;

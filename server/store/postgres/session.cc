@@ -1,0 +1,169 @@
+#include "server/store/postgres/session.h"
+
+#include <endian.h>
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include <absl/strings/ascii.h>
+#include <libpq-fe.h>
+
+namespace weft::postgres {
+namespace {
+
+// In PostgreSQL's binary form, which needs no escaping.
+Parameter ArrayOf(Oid type, const std::vector<std::string>& elements) {
+  Parameter array{.binary = true};
+  const auto add = [&](std::size_t number) {
+    const auto bytes = std::bit_cast<std::array<char, 4>>(htobe32(number));
+    array.bytes.append(bytes.data(), bytes.size());
+  };
+  // One dimension, no NULLs, the type, the length, and the first index.
+  for (const std::size_t field : {1UL, 0UL, std::size_t{type}, elements.size(), 1UL}) add(field);
+  for (const std::string& element : elements) {
+    add(element.size());
+    array.bytes += element;
+  }
+  return array;
+}
+
+std::string Trimmed(const char* message) {
+  return std::string(absl::StripAsciiWhitespace(message));
+}
+
+}  // namespace
+
+Parameter Parameter::Texts(const std::vector<std::string>& texts) { return ArrayOf(25, texts); }
+Parameter Parameter::ByteStrings(const std::vector<std::string>& strings) {
+  return ArrayOf(17, strings);
+}
+
+Rows::Rows(PGresult* result) : result_(result, PQclear) {}
+
+int Rows::size() const { return PQntuples(result_.get()); }
+
+std::string_view Rows::Bytes(int row, int column) const {
+  return {PQgetvalue(result_.get(), row, column),
+          static_cast<std::size_t>(PQgetlength(result_.get(), row, column))};
+}
+
+std::int64_t Rows::Integer(int row, int column) const {
+  const std::string_view bytes = Bytes(row, column);
+  std::uint64_t value = 0;
+  if (bytes.empty()) return 0;
+  std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
+  return static_cast<std::int64_t>(be64toh(value)) >> (8 * (sizeof value - bytes.size()));
+}
+
+double Rows::Real(int row, int column) const { return std::bit_cast<double>(Integer(row, column)); }
+
+absl::StatusOr<std::unique_ptr<Session>> Session::Connect(const std::string& url) {
+  // libpq would quote it, password and all.
+  PQconninfoOption* parsed = PQconninfoParse(url.c_str(), nullptr);
+  if (parsed == nullptr)
+    return InvalidArgument(
+        "the store is not a URL such as postgresql://USER:PASSWORD@HOST:PORT/DATABASE");
+  PQconninfoFree(parsed);
+  // What the URL says takes the place of these.
+  const std::array<const char*, 6> keys{"connect_timeout", "tcp_user_timeout", "keepalives_idle",
+                                        "application_name", "dbname"};
+  const std::array<const char*, 6> values{"5", "20000", "10", "weftd", url.c_str()};
+  std::unique_ptr<Session> session(new Session(PQconnectdbParams(keys.data(), values.data(), 1)));
+  if (PQstatus(session->connection_) != CONNECTION_OK)
+    return Unavailable("cannot reach PostgreSQL: {}",
+                       Trimmed(PQerrorMessage(session->connection_)));
+  // A write is acknowledged only once it is durable, whatever the database's own default.
+  WEFT_RETURN_IF_ERROR(session->RunScript(
+      "SET client_min_messages = error; SET jit = off; SET enable_partitionwise_aggregate = on; "
+      "SET default_transaction_isolation = 'read committed'; SET search_path = public; "
+      "SELECT set_config('synchronous_commit', 'on', false) WHERE "
+      "current_setting('synchronous_commit') = 'off'"));
+  return session;
+}
+
+Session::~Session() { PQfinish(connection_); }
+
+absl::StatusOr<Rows> Session::Checked(PGresult* result) const {
+  Rows rows(result);
+  if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK)
+    return rows;
+  const auto field = [&](int which) {
+    const char* text = PQresultErrorField(result, which);
+    return std::string(text == nullptr ? "" : text);
+  };
+  const std::string state = field(PG_DIAG_SQLSTATE);
+  const std::string message =
+      state.empty()
+          ? Trimmed(PQerrorMessage(connection_))
+          : Trimmed(
+                (field(PG_DIAG_MESSAGE_PRIMARY) + "; " + field(PG_DIAG_MESSAGE_DETAIL)).c_str());
+  // The classes are a lost connection, a shutdown, a deadlock, and a lack of room or of
+  // connections.
+  if (state.empty() || state.starts_with("08") || state.starts_with("57") ||
+      state.starts_with("40"))
+    return Unavailable("PostgreSQL or one of its shards is unavailable: {}", message);
+  if (state.starts_with("53")) return ResourceExhausted("PostgreSQL is full: {}", message);
+  if (state == "42P01") return NotFound("the collection was dropped ({})", message);
+  return Internal("PostgreSQL failed with {}: {}", state, message);
+}
+
+absl::StatusOr<Rows> Session::Query(const std::string& sql,
+                                    const std::vector<Parameter>& parameters) {
+  std::vector<const char*> values;
+  std::vector<int> lengths, formats;
+  for (const Parameter& parameter : parameters) {
+    values.push_back(parameter.bytes.c_str());
+    lengths.push_back(static_cast<int>(parameter.bytes.size()));
+    formats.push_back(parameter.binary ? 1 : 0);
+  }
+  return Checked(PQexecParams(connection_, sql.c_str(), static_cast<int>(values.size()), nullptr,
+                              values.data(), lengths.data(), formats.data(), 1));
+}
+
+absl::Status Session::RunScript(const std::string& statements) {
+  return Checked(PQexec(connection_, statements.c_str())).status();
+}
+
+absl::Status Session::Transact(const std::function<absl::Status(Session&)>& work) {
+  WEFT_RETURN_IF_ERROR(Run("BEGIN"));
+  absl::Status status = work(*this);
+  status.Update(Run(status.ok() ? "COMMIT" : "ROLLBACK"));
+  return status;
+}
+
+bool Session::Idle() {
+  // A server that has gone leaves its last words, and then the end of the stream.
+  return PQconsumeInput(connection_) + PQconsumeInput(connection_) == 2 &&
+         PQtransactionStatus(connection_) == PQTRANS_IDLE;
+}
+
+absl::Status Pool::Use(const std::function<absl::Status(Session&)>& work) {
+  WEFT_ASSIGN_OR_RETURN(const Gate::Permit permit, gate_.Enter(1, [] { return false; }));
+  std::unique_ptr<Session> session;
+  for (const std::scoped_lock lock(mutex_); !idle_.empty() && session == nullptr;
+       idle_.pop_back()) {
+    if (idle_.back()->Idle()) session = std::move(idle_.back());
+  }
+  if (session == nullptr) {
+    WEFT_ASSIGN_OR_RETURN(session, Session::Connect(url_));
+  }
+  absl::Status status = work(*session);
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(session));
+  return status;
+}
+
+absl::StatusOr<Rows> Pool::Query(const std::string& sql, const std::vector<Parameter>& parameters) {
+  absl::StatusOr<Rows> rows;
+  WEFT_RETURN_IF_ERROR(
+      Use([&](Session& session) { return (rows = session.Query(sql, parameters)).status(); }));
+  return rows;
+}
+
+absl::Status Pool::Transact(const std::function<absl::Status(Session&)>& work) {
+  return Use([&](Session& session) { return session.Transact(work); });
+}
+
+}  // namespace weft::postgres

@@ -1,0 +1,95 @@
+#include "server/store/postgres/set_up.h"
+
+#include <memory>
+
+#include <libpq-fe.h>
+#include <nlohmann/json.hpp>
+
+#include "server/embedded_files.h"
+
+namespace weft::postgres {
+namespace {
+
+constexpr int kFormatVersion = 1;
+
+// As JSON objects.
+struct Shard {
+  std::string place, login;
+};
+
+absl::StatusOr<Shard> ShardAt(const std::string& url) {
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(
+      PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
+  if (options == nullptr)
+    return InvalidArgument("it is not a URL such as postgresql://USER:PASSWORD@HOST:PORT/DATABASE");
+  nlohmann::json place = nlohmann::json::object(), login = place;
+  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
+    const std::string key = option->keyword;
+    if (option->val != nullptr)
+      (key == "user" || key == "password" ? login : place)[key] = option->val;
+  }
+  return Shard{.place = place.dump(), .login = login.dump()};
+}
+
+absl::StatusOr<bool> IsSetUp(Session& session) {
+  WEFT_ASSIGN_OR_RETURN(const Rows rows,
+                        session.Query("SELECT WHERE to_regclass('weft.format') IS NOT NULL"));
+  return rows.size() > 0;
+}
+
+absl::Status CheckSameShards(Session& session, const std::vector<Shard>& shards) {
+  WEFT_RETURN_IF_ERROR(CheckFormat(session));
+  WEFT_ASSIGN_OR_RETURN(const Rows rows,
+                        session.Query("SELECT place FROM weft.shards ORDER BY number"));
+  bool same = std::cmp_equal(rows.size(), shards.size());
+  for (int i = 0; same && i < rows.size(); ++i)
+    same = nlohmann::json::parse(rows.Bytes(i, 0)).dump() == shards[i].place;
+  return same ? absl::OkStatus()
+              : FailedPrecondition(
+                    "the database is already set up with other shards; to change them, set up "
+                    "another, and move each collection by export and import");
+}
+
+}  // namespace
+
+absl::Status SetUp(const std::string& url, std::vector<std::string> shards) {
+  if (shards.empty()) shards.push_back(url);
+  std::vector<Shard> parsed(shards.size());
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    WEFT_ASSIGN_OR_RETURN(parsed[i], About(fmt::format("shard {}", i + 1), ShardAt(shards[i])));
+  }
+  WEFT_ASSIGN_OR_RETURN(const std::unique_ptr<Session> coordinator, Session::Connect(url));
+  return coordinator->Transact([&](Session& session) -> absl::Status {
+    WEFT_RETURN_IF_ERROR(session.Run("SELECT pg_advisory_xact_lock(0, 0)"));
+    WEFT_ASSIGN_OR_RETURN(const bool done, IsSetUp(session));
+    if (done) return CheckSameShards(session, parsed);
+    // The coordinator may be a shard too, which could not make the extension while this does.
+    WEFT_ASSIGN_OR_RETURN(const std::unique_ptr<Session> aside, Session::Connect(url));
+    WEFT_RETURN_IF_ERROR(aside->Run("CREATE EXTENSION IF NOT EXISTS vector WITH SCHEMA public"));
+    WEFT_RETURN_IF_ERROR(session.RunScript(std::string(SqlFiles().at("schema.sql"))));
+    for (std::size_t i = 0; i < parsed.size(); ++i) {
+      WEFT_RETURN_IF_ERROR(
+          About(fmt::format("shard {}", i + 1),
+                session.Run("CALL weft.add_shard($1, $2, $3)",
+                            {Parameter::Number(i), Parameter::Text(parsed[i].place),
+                             Parameter::Text(parsed[i].login)})));
+    }
+    // Reading it shows whether every shard answers.
+    return session.Run("CALL weft.create_sharded('probe', '', NULL)");
+  });
+}
+
+absl::Status CheckFormat(Session& session) {
+  WEFT_ASSIGN_OR_RETURN(const bool done, IsSetUp(session));
+  if (!done)
+    return FailedPrecondition(
+        "the database has no Weft schema; run weftd once with --set-up, and a --shard for each "
+        "shard");
+  WEFT_ASSIGN_OR_RETURN(const Rows rows, session.Query("SELECT max(version) FROM weft.format"));
+  if (rows.Integer(0, 0) == kFormatVersion) return absl::OkStatus();
+  return FailedPrecondition(
+      "the store has format version {}, and this Weft reads version {}; use a newer Weft",
+      rows.Integer(0, 0), kFormatVersion);
+}
+
+}  // namespace weft::postgres

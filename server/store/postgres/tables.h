@@ -1,0 +1,86 @@
+// One collection's tables, and the steps that transactions on them are made of.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/search/sketcher.h"
+#include "server/store/postgres/session.h"
+#include "server/store/store.h"
+
+namespace weft::postgres {
+
+// Which sketch tables there are. 0 is none.
+struct Bases {
+  int current = 0, next = 0;
+};
+
+// Thread-safe.
+class Tables {
+ public:
+  // The first half of an advisory lock's key. The schema has 0.
+  enum Lock : std::uint8_t { kWrites = 1, kRefit };
+
+  // `space` must outlive this.
+  Tables(std::string name, int generation, const ModelSpace& space)
+      : name_(std::move(name)), generation_(generation), space_(space) {}
+
+  const std::string& name() const { return name_; }
+  const ModelSpace& space() const { return space_; }
+  Parameter generation() const { return Parameter::Number(generation_); }
+  // Made of numbers only, so they may be written into SQL.
+  std::string items() const { return fmt::format("weft.items_{}", generation_); }
+  std::string attachments() const { return fmt::format("weft.attachments_{}", generation_); }
+  std::string sketches(int basis) const {
+    return fmt::format("weft.sketches_{}_v{}", generation_, basis);
+  }
+  std::vector<std::string> AllOf(const Bases& bases) const;
+
+  // Each is NOT_FOUND if the collection was dropped. Writers hold the lock together, and until
+  // their transaction ends. The tables change only while it is held alone.
+  absl::StatusOr<Bases> ReadBases(Session& session) const;
+  absl::StatusOr<Bases> LockForWriting(Session& session, bool alone = false) const;
+
+  std::int64_t LockKeyOf(std::string_view id) const;
+  // Before a transaction first reads a shard, as it sees no later change there.
+  absl::Status LockItems(Session& session, const std::vector<std::string>& ids) const;
+
+  std::string SelectByIds() const {
+    return fmt::format("SELECT id, record FROM {} WHERE id = ANY($1::bytea[])", items());
+  }
+  absl::StatusOr<std::vector<ItemRecord>> Read(Session& session,
+                                               const std::vector<std::string>& ids) const;
+  static absl::StatusOr<std::vector<ItemRecord>> RecordsOf(
+      const absl::StatusOr<Rows>& ids_and_records);
+  static absl::Status Delete(Session& session, const std::string& table,
+                             const std::vector<std::string>& ids);
+  absl::Status InsertSketches(Session& session, int basis,
+                              std::span<const ItemRecord> records) const;
+  absl::Status AddToRevision(Session& session, std::size_t writes) const;
+
+  absl::StatusOr<std::shared_ptr<const Sketcher>> SketcherOf(Session& session, int basis) const;
+
+  // Of weft.extras. One that is missing is empty.
+  absl::StatusOr<std::string> GetExtra(Session& session, const char* kind,
+                                       std::string_view name) const;
+  absl::Status PutExtra(Session& session, const char* kind, std::string_view name,
+                        std::string_view value) const;
+
+ private:
+  std::string name_;
+  int generation_;
+  const ModelSpace& space_;
+
+  mutable std::mutex mutex_;
+  mutable std::map<int, std::shared_ptr<const Sketcher>> sketchers_;
+};
+
+// As pgvector reads it.
+std::string VectorText(const Sketch& sketch);
+
+}  // namespace weft::postgres

@@ -1,0 +1,17 @@
+// Conditional writes of items.
+#pragma once
+
+#include <vector>
+
+#include "server/store/postgres/tables.h"
+
+namespace weft::postgres {
+
+// PostgreSQL's indexes take no longer ones.
+absl::Status CheckIdLength(std::string_view id);
+
+// As ItemStore::Write.
+std::vector<absl::Status> WriteItems(Pool& pool, const Tables& tables,
+                                     std::vector<ItemWrite> writes);
+
+}  // namespace weft::postgres

@@ -1,0 +1,55 @@
+// What only the embedded store promises.
+
+#include "server/store/rocks_store.h"
+
+#include <rocksdb/db.h>
+
+#include "tests/support/process.h"
+
+namespace weft::test {
+namespace {
+
+TEST(RocksStore, GivesBackADroppedCollectionsSpaceEvenIfItStopsFirst) {
+  const TempDir folder;
+  const auto bytes = [&] {
+    std::uintmax_t total = 0;
+    for (std::error_code gone; const Path& file : FilesUnder(folder.path()))
+      total += std::max<std::intmax_t>(0, std::filesystem::file_size(file, gone));
+    return total;
+  };
+  auto store = Must(OpenRocksStore(folder.path()));
+  auto items = Must(store->Create(
+      {.name = "c", .recipe = Must(SignatureFamily::Create({.preset = "le-gaussian"})).recipe()}));
+  std::vector<ItemWrite> writes(1000);
+  for (int i = 0; i < 1000; ++i)
+    writes[i] = {
+        .record = {.item = {.id = std::to_string(i)}, .parameters = {0, 0, 0, 1, 0, 0, 1, 0, 1}},
+        .original = std::string(5000, 'o')};
+  Must(items->Write(writes).back());
+  Must(store->Drop("c"));
+  items.reset();
+  store.reset();
+  ASSERT_GT(bytes(), 5000000);
+  store = Must(OpenRocksStore(folder.path()));
+  WaitUntil([&] { return bytes() < 500000; });
+}
+
+TEST(RocksStore, RefusesANewerFormatWithoutTouchingIt) {
+  const TempDir folder;
+  Must(OpenRocksStore(folder.path()));
+  rocksdb::DB* db = nullptr;
+  ASSERT_TRUE(rocksdb::DB::Open({}, folder.path(), &db).ok());
+  ASSERT_TRUE(std::unique_ptr<rocksdb::DB>(db)->Put({}, "format", "2").ok());
+  const auto contents = [&] {
+    std::map<Path, std::string> files;
+    for (const Path& file : FilesUnder(folder.path())) files[file] = ReadBytes(file);
+    return files;
+  };
+  const auto before = contents();
+  EXPECT_THAT(OpenRocksStore(folder.path()).status(),
+              Fails(absl::StatusCode::kFailedPrecondition, "format version 2"));
+  EXPECT_TRUE(contents() == before);
+}
+
+}  // namespace
+}  // namespace weft::test
