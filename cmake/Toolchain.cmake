@@ -19,6 +19,6 @@ endif()
 add_link_options(-Wl,--as-needed)
 
 if(WEFT_SANITIZE)
-  add_compile_options(-O1 -g1 -DNDEBUG -fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-O2 -g1 -DNDEBUG -fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${WEFT_SANITIZE})
 endif()

@@ -57,8 +57,6 @@ std::variant<Flags, int> Flags::Parse(int argc, char** argv) {
     app.parse(argc, argv);
     if (flags.store.empty() && (flags.set_up || flags.data.empty()))
       throw CLI::RequiredError(flags.set_up ? "--store" : "--data or --store");
-    if (!flags.set_up && app.count("--shard") > 0 && !flags.shards.empty())
-      throw CLI::RequiresError("--shard", "--set-up");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }

@@ -27,7 +27,16 @@ constexpr int kThreads = 128;
 const std::regex kCallPath(R"(/v1/\w{1,40})");
 
 bool IsHealthCheck(const Request& request) {
-  return request.method == "GET" && (request.path == "/healthz" || request.path == "/readyz");
+  return request.method != "POST" && (request.path == "/healthz" || request.path == "/readyz");
+}
+
+// httplib puts no limit on the size of a chunked or compressed body, and reads none of a GET.
+bool HasPlainBody(const Request& request) {
+  if (request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding"))
+    return false;
+  if (request.method == "POST") return request.has_header("Content-Length");
+  return (request.method == "GET" || request.method == "HEAD") &&
+         request.get_header_value<std::uint64_t>("Content-Length") == 0;
 }
 
 // Runs before the body is read.
@@ -42,12 +51,7 @@ absl::Status Screen(const AccessControl& access, const Request& request) {
   if (request.has_header("Origin") && origin != "http://" + host && origin != "https://" + host) {
     return absl::PermissionDeniedError("a page of another site may not call this server");
   }
-  // httplib puts no limit on the size of either, and reads no body of a GET.
-  if (request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding") ||
-      (request.method == "POST"
-           ? !request.has_header("Content-Length")
-           : request.method != "GET" ||
-                 request.get_header_value<std::uint64_t>("Content-Length") > 0)) {
+  if (!HasPlainBody(request)) {
     return InvalidArgument("send a GET, or an uncompressed POST with a Content-Length");
   }
   // Routing is by std::regex, which overflows its stack on long text. No other POST has its body

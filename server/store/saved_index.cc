@@ -35,12 +35,13 @@ absl::StatusOr<std::optional<std::vector<std::string>>> SavedIndex::Load(const M
                  MessageOf(read));
     return std::nullopt;
   }
+  // From its own epoch, as passing the deleted notes of older ones would take long.
   std::vector<std::string> ids;
-  WEFT_RETURN_IF_ERROR(
-      db_.Scan(prefix_ + kChanges, "", [&](std::string_view key, std::string_view) {
-        ids.emplace_back(key.substr(kEpochDigits));
-        return true;
-      }));
+  WEFT_RETURN_IF_ERROR(db_.Scan(prefix_ + kChanges, name->substr(0, kEpochDigits),
+                                [&](std::string_view key, std::string_view) {
+                                  ids.emplace_back(key.substr(kEpochDigits));
+                                  return true;
+                                }));
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   return ids;
@@ -59,8 +60,10 @@ absl::Status SavedIndex::Save(const ModelSpace& space, const IndexSnapshot& snap
                    3 * snapshot.size() * space.row_size() * sizeof(float)) {
     return ResourceExhausted("the disk is too full");
   }
-  // Random, so that a store that was put back from a copy cannot name a later file.
-  const std::string name = fmt::format("{:016x}", absl::Uniform<std::uint64_t>(absl::BitGen()));
+  // Its epoch, and then at random, so that a store that was put back from a copy cannot name a
+  // later file.
+  const std::string name = fmt::format("{:016x}-{:016x}", snapshot.revision(),
+                                       absl::Uniform<std::uint64_t>(absl::BitGen()));
   rocksdb::WriteBatch batch;
   batch.Put(prefix_ + kFileName, name);
 

@@ -5,6 +5,8 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
+
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -52,11 +54,13 @@ def server(programs: Path) -> Iterator[list[str]]:
     """Starts a weftd, and yields the start of a `weft` command that talks to it."""
     with tempfile.TemporaryDirectory() as data:
         command = [str(programs / "weftd"), "--data", data, "--listen", "127.0.0.1:0"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        command += ["--http", "off"]
+        log = Path(data, "log")
+        with log.open("w") as stream, subprocess.Popen(command, stderr=stream) as process:
             try:
-                assert process.stderr is not None
-                address = process.stderr.readline().split()[-1]
-                yield [str(programs / "weft"), "--server", address, "--json"]
+                while process.poll() is None and "listening on" not in log.read_text():
+                    time.sleep(0.05)
+                yield [str(programs / "weft"), "--server", log.read_text().split()[-1], "--json"]
             finally:
                 process.terminate()
 
@@ -85,7 +89,8 @@ def baseline_cell(distances: Array, labels: Array) -> str:
 def rows(programs: Path, data: Path) -> Iterator[list[str]]:
     yield ["Signature", "Rotation", *SETS]
     yield ["---"] * (2 + len(SETS))
-    recipes = [("multiscale", "")] + [(preset, turn) for preset in THESIS for turn in ROTATIONS]
+    recipes = [(f"multiscale{variant}", "") for variant in ("", "-colour", "-grey")]
+    recipes += [(preset, turn) for preset in THESIS for turn in ROTATIONS]
     recipes += [(preset, turn) for preset in WAVELET for turn in ("none", "barycentre")]
     with server(programs) as weft:
         for preset, turn in recipes:

@@ -91,6 +91,24 @@ TEST_F(Access, BeyondLoopbackNeedsATokenAndTlsOrAnExplicitFlag) {
   EXPECT_FALSE(std::filesystem::exists(folder_ / "data"));
 }
 
+TEST_F(Access, TheClientSendsATokenInClearTextOnlyToLoopbackOrIfTold) {
+  const TestServer server(tokens_);
+  // Linux takes this to mean this machine, so it reaches the test's own server.
+  const std::string unknown = "0.0.0.0" + server.address().substr(server.address().rfind(':'));
+  Arguments command{"env",
+                    "no_grpc_proxy=0.0.0.0",
+                    ProgramPath("weft"),
+                    "--server",
+                    unknown,
+                    "--token-file",
+                    reader_,
+                    "collections"};
+  EXPECT_THAT(RunProgram(command).err, HasSubstr("clear text"));
+  EXPECT_THAT(server.Log(), Not(HasSubstr("ListCollections")));
+  command.emplace_back("--allow-cleartext");
+  EXPECT_EQ(RunProgram(command).exit_code, 0);
+}
+
 TEST_F(Access, TheFirstStartCanWriteAPrivateRandomToken) {
   const std::string file = folder_ / "new/token";
   TestServer server({"--token-file", file, "--create-token"});

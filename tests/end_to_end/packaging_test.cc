@@ -79,8 +79,9 @@ TEST(Compose, PublishesOnlyOnLoopback) {
   WEFT_SKIP_WITHOUT_TOOL("docker-compose");
   for (const Path& file : FilesUnder(SourcePath("docker"))) {
     if (!file.filename().string().starts_with("compose")) continue;
-    const auto config = nlohmann::json::parse(Output(
-        {"env", "WEFT_PASSWORD=x", "docker-compose", "-f", file, "config", "--format", "json"}));
+    const auto config =
+        nlohmann::json::parse(Output({"env", "WEFT_PASSWORD=x", "WEFT_TOKEN=x", "docker-compose",
+                                      "-f", file, "config", "--format", "json"}));
     int ports = 0;
     for (const nlohmann::json& service : config["services"]) {
       for (const nlohmann::json& port : service.value("ports", nlohmann::json::array())) {
