@@ -15,7 +15,7 @@ void RunInBackground(std::function<void()> task);
 
 // Turns an exception from a library into a status, so that no input can stop the server.
 template <typename Work>
-auto Guarded(Work work) -> decltype(work()) {
+auto Guarded(const Work& work) -> decltype(work()) {
   try {
     return work();
   } catch (const std::bad_alloc&) {

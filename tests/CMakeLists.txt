@@ -8,7 +8,8 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
 add_library(weft_test_support ${sources})
 target_link_libraries(weft_test_support PUBLIC weft_client weft_core GDAL::GDAL GTest::gmock
                       nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
-target_compile_definitions(weft_test_support PUBLIC WEFT_SANITIZED=$<BOOL:${WEFT_SANITIZE}>)
+string(COMPARE NOTEQUAL "${WEFT_SANITIZE}" "" sanitized)
+target_compile_definitions(weft_test_support PUBLIC WEFT_SANITIZED=${sanitized})
 target_compile_definitions(weft_test_support PRIVATE
   WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WEFT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 

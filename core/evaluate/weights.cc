@@ -98,7 +98,7 @@ MatrixXd LossGradient(const Examples& batch, const MatrixXd& divergences) {
 Examples DrawBatch(const Examples& examples, Random& random) {
   std::vector<std::vector<int>> members = examples.Members();
   random.Shuffle(members);
-  std::ranges::stable_partition(members, [](const auto& of_class) { return of_class.size() > 1; });
+  std::ranges::partition(members, [](const auto& of_class) { return of_class.size() > 1; });
   members.resize(std::min<std::size_t>(members.size(), kClassesABatch));
   std::vector<int> pool;
   for (const std::vector<int>& of_class : members)

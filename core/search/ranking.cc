@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
+#include <tuple>
 #include <utility>
 
 #include <absl/container/flat_hash_set.h>
@@ -27,7 +27,10 @@ double LogDistance(const ModelSpace& space, const std::vector<Signature>& exampl
 }
 
 void SortByScore(std::span<Ranking::Hit> hits) {
-  std::ranges::stable_sort(hits, std::greater(), &Ranking::Hit::score);
+  std::ranges::sort(hits, {}, [](const Ranking::Hit& hit) {
+    return std::tuple(-*hit.score, hit.neighbour.divergence,
+                      std::string_view(hit.neighbour.entry.item->id));
+  });
 }
 
 void ScoreByDiffusion(const ModelSpace& space, const Question& question,

@@ -37,7 +37,7 @@ Sketch InUnits(Sketch sketch, const Sketcher& sketcher) {
   return sketch;
 }
 
-// As Shortened, in whole codes.
+// The first coordinates and the length of the rest, which moves no two sketches apart.
 template <typename Value>
 std::array<Value, kHead> HeadOf(const Value* sketch, int size) {
   std::array<Value, kHead> head;
@@ -168,7 +168,8 @@ class SketchRun::Searcher {
     std::vector<float> sample;
     for (std::size_t leaf = 0; leaf < count; leaf += step) sample.push_back(distances[leaf]);
     std::ranges::sort(sample);
-    for (float done = -1; done < Limit(); helping *= 4) {
+    float done = -1;
+    while (done < Limit()) {
       const float next =
           helping / step < sample.size() ? std::min(sample[helping / step], Limit()) : Limit();
       leaves_.clear();
@@ -177,6 +178,7 @@ class SketchRun::Searcher {
       }
       VisitLeaves();
       done = next;
+      helping *= 4;
     }
   }
 

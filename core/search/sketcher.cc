@@ -128,14 +128,6 @@ struct Sketcher::Basis {
   std::vector<MatrixXd> origins, whiteners;  // One a Gaussian.
 };
 
-Sketch Shortened(std::span<const float> sketch, int size) {
-  Sketch shorter(size);
-  const int kept = std::min(size - 1, static_cast<int>(sketch.size()));
-  std::copy_n(sketch.begin(), kept, shorter.begin());
-  shorter.back() = Eigen::VectorXf::Map(sketch.data() + kept, std::ssize(sketch) - kept).norm();
-  return shorter;
-}
-
 Sketcher::Sketcher(const ModelSpace& space, std::unique_ptr<const Basis> basis)
     : space_(space), bounds_(!space.GaussianTerms().empty()), basis_(std::move(basis)) {}
 
@@ -170,7 +162,8 @@ std::string Sketcher::ToBytes() const {
 std::shared_ptr<const Sketcher> Sketcher::FromBytes(const ModelSpace& space,
                                                     std::string_view bytes) {
   std::vector<double> values(bytes.size() / sizeof(double));
-  std::copy_n(bytes.data(), values.size() * sizeof(double), reinterpret_cast<char*>(values.data()));
+  std::copy_n(bytes.begin(), values.size() * sizeof(double),
+              reinterpret_cast<char*>(values.data()));
   std::vector<MatrixXd> matrices;
   for (std::span<const double> rest = values; !rest.empty();
        rest = rest.subspan(2 + matrices.back().size())) {

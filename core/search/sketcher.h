@@ -19,9 +19,6 @@ namespace weft {
 // The most telling coordinates come first, and the last is the length of what is left out.
 using Sketch = std::vector<float>;
 
-// Keeps the first `size - 1` coordinates and the length of the rest, which moves no two apart.
-Sketch Shortened(std::span<const float> sketch, int size);
-
 // A basis for sketches. One that was fitted to other data costs speed, and never a true bound.
 // Immutable, and safe to share between threads. Its space must outlive it.
 class Sketcher {

@@ -41,7 +41,7 @@ absl::StatusOr<std::shared_ptr<ItemStore>> OpenOrCreate(Store& store, const Coll
   absl::StatusOr<std::shared_ptr<ItemStore>> opened = store.Open(info.name);
   if (absl::IsNotFound(opened.status())) opened = store.Create(info);
   if (absl::IsAlreadyExists(opened.status())) opened = store.Open(info.name);
-  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<ItemStore> items, opened);
+  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<ItemStore> items, opened);
   // A range that is still open on either side agrees with any.
   const std::string& range = info.recipe.parameters.at("value_range");
   Recipe own = items->info().recipe;
@@ -126,7 +126,7 @@ absl::StatusOr<std::shared_ptr<ItemStore>> CopyCollection(const ItemStore& from,
   WEFT_ASSIGN_OR_RETURN(const std::size_t count, from.Count());
   WEFT_ASSIGN_OR_RETURN(std::shared_ptr<ItemStore> copy, to.Create(info));
   progress.Begin("copying " + name, count);
-  const absl::Status status = CopyContents(from, *copy, progress);
+  absl::Status status = CopyContents(from, *copy, progress);
   if (status.ok()) return copy;
   // NOT_FOUND means that it was dropped, and the name may be another's by now.
   if (!absl::IsNotFound(status)) to.Drop(name).IgnoreError();

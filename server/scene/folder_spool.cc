@@ -101,7 +101,7 @@ absl::StatusOr<std::uint64_t> FolderSpool::Append(const std::string& id, std::ui
 absl::StatusOr<FolderSpool::Lease> FolderSpool::Borrow(const std::string& id) {
   std::unique_lock lock(mutex_);
   if (const auto found = uploads_.find(id); found != uploads_.end()) {
-    const std::shared_ptr<Upload> upload = found->second;
+    std::shared_ptr<Upload> upload = found->second;
     lock.unlock();
     const std::scoped_lock appending(upload->mutex);
     upload->Resume();

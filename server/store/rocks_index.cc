@@ -12,6 +12,8 @@ namespace weft {
 namespace {
 
 constexpr int kQuietRoundsToSave = 20;
+// A start reads fewer than the first in a moment.
+constexpr std::size_t kChangesToSave = 3000, kBusyChangesToSave = 50000;
 
 }  // namespace
 
@@ -46,15 +48,16 @@ void RocksItems::SaveIndexIfDue(const std::stop_token& stop) {
   IndexSnapshot snapshot = index_.Snapshot();
   const bool quiet =
       quiet_rounds_ == kQuietRoundsToSave && snapshot.revision() == maintained_revision_;
-  if (snapshot.revision() - saved_revision_ <
-      (quiet ? 3000 + (snapshot.size() / 64) : 50000 + (snapshot.size() / 2)))
-    return;
+  const std::size_t due =
+      quiet ? kChangesToSave + (snapshot.size() / 64) : kBusyChangesToSave + (snapshot.size() / 2);
+  if (snapshot.revision() - saved_revision_ < due) return;
   {
     const std::scoped_lock alone(drop_mutex_);
     snapshot = index_.Snapshot();
     saved_.StartEpoch(snapshot.revision());
   }
-  // Also after a failure, so that it is not tried again at once.
+  // Also after a failure, so that it is not tried again at once. Sketches that are missing count
+  // towards the next save.
   saved_revision_ =
       snapshot.revision() - (quiet ? 0 : std::min(snapshot.unsketched(), snapshot.size() / 4));
   const absl::Status status =

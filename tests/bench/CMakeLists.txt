@@ -6,6 +6,6 @@ find_library(FAISS_LIBRARY faiss REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(weft-bench ${sources})
 target_link_libraries(weft-bench PRIVATE weft_client weft_server weft_test_support benchmark::benchmark_main
-                      "${FAISS_LIBRARY}" BLAS::BLAS OpenMP::OpenMP_CXX)
+                      "${FAISS_LIBRARY}" BLAS::BLAS ${OpenMP_CXX_LIBRARIES})
+target_compile_options(weft-bench PRIVATE -fopenmp-simd)
 add_dependencies(weft-bench weftd weft)
-

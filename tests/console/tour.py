@@ -42,7 +42,8 @@ class Browser:
             options.add_argument("--no-sandbox")
         options.ignore_local_proxy_environment_variables()
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+        service = Service(shutil.which("chromedriver"))
+        self.driver = webdriver.Chrome(service=service, options=options)
 
     def wait(self, condition: Callable[[], Any]) -> Any:
         waiter = WebDriverWait(self.driver, 120, 0.03, [StaleElementReferenceException])

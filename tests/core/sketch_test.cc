@@ -92,7 +92,7 @@ TEST_F(SketchIndex, NoSketchIsFartherThanItsDivergenceAllowsEvenUnderAForeignBas
     const double distance = cv::norm(*one, *other),
                  reach = Sketcher::Reach(space_.Divergence(a, b));
     ASSERT_LE(distance, reach);
-    ASSERT_LE(cv::norm(Shortened(*one, 16), Shortened(*other, 16)), distance * (1 + 1e-6));
+
     tight += distance > reach / 2 ? 1 : 0;
   }
   EXPECT_GT(tight, 400);

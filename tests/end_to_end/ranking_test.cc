@@ -81,9 +81,9 @@ TEST_F(Ranking, FeedbackDrawsInWhatIsLikeThePositivesAndPushesOutWhatIsLikeTheNe
     return std::ranges::count(Column(Hits(arguments), "label"), label);
   };
   const std::vector<std::string> labels = Column(Hits({"--id", "wood/0.png", "-k", "32"}), "label");
-  const std::string near = *std::ranges::find_if(labels,
-                                                 [](const auto& label) { return label != "wood"; }),
-                    far = labels.back();
+  const std::string near =
+      *std::ranges::find_if(labels, [](const auto& label) { return label != "wood"; });
+  const std::string& far = labels.back();
   for (const char* rerank : {"none", "diffusion"}) {
     EXPECT_GT(count({"--positive", far + "/1.png", "--rerank", rerank}, far),
               count({"--rerank", rerank}, far));

@@ -219,6 +219,7 @@ TEST_P(StoreContract, ExactSearchesStayExactWhileTheBasisIsRefitted) {
       const SearchResult result = Must(items_->candidates().Nearest(
           At(0.01F * (static_cast<float>(first) + 1.4F)), {.k = 3, .exact = true}));
       std::vector<int> found;
+      found.reserve(result.hits.size());
       for (const Neighbour& hit : result.hits)
         found.push_back(std::stoi(hit.entry.item->id) - first);
       ASSERT_THAT(found, testing::ElementsAre(2, 0, 3));

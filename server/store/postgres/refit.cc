@@ -37,6 +37,20 @@ absl::StatusOr<std::shared_ptr<const Sketcher>> FitBasis(Session& session, const
   return Sketcher::Fit(tables.space(), sample);
 }
 
+absl::Status AddBasis(Session& session, const Tables& tables, std::int64_t basis,
+                      const Sketcher& sketcher, std::int64_t count) {
+  WEFT_RETURN_IF_ERROR(tables.LockForWriting(session, true).status());
+  WEFT_RETURN_IF_ERROR(session.Run(
+      "CALL weft.create_sketches($1, $2, $3)",
+      {tables.generation(), Parameter::Number(basis), Parameter::Number(sketcher.size())}));
+  WEFT_RETURN_IF_ERROR(
+      tables.PutExtra(session, "basis", std::to_string(basis), sketcher.ToBytes()));
+  WEFT_RETURN_IF_ERROR(
+      session.Run("UPDATE weft.collections SET next_basis = $2 WHERE generation = $1",
+                  {tables.generation(), Parameter::Number(basis)}));
+  return Postpone(session, tables, kGrowth * count);
+}
+
 // Returns the new basis, or 0 if none is due.
 absl::StatusOr<int> Begin(Session& session, const Tables& tables) {
   WEFT_ASSIGN_OR_RETURN(const Rows state,
@@ -54,19 +68,8 @@ absl::StatusOr<int> Begin(Session& session, const Tables& tables) {
     return 0;
   }
   WEFT_ASSIGN_OR_RETURN(const auto sketcher, FitBasis(session, tables, count));
-  WEFT_RETURN_IF_ERROR(session.Transact([&](Session&) {
-    absl::Status status = tables.LockForWriting(session, true).status();
-    if (status.ok())
-      status = session.Run(
-          "CALL weft.create_sketches($1, $2, $3)",
-          {tables.generation(), Parameter::Number(basis), Parameter::Number(sketcher->size())});
-    if (status.ok())
-      status = tables.PutExtra(session, "basis", std::to_string(basis), sketcher->ToBytes());
-    if (status.ok())
-      status = session.Run("UPDATE weft.collections SET next_basis = $2 WHERE generation = $1",
-                           {tables.generation(), Parameter::Number(basis)});
-    return status.ok() ? Postpone(session, tables, kGrowth * count) : status;
-  }));
+  WEFT_RETURN_IF_ERROR(session.Transact(
+      [&](Session& within) { return AddBasis(within, tables, basis, *sketcher, count); }));
   return basis;
 }
 

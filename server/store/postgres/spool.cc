@@ -58,9 +58,8 @@ class TableSpool : public Spool {
     const auto copy = std::make_shared<Copy>();
     std::string name = std::filesystem::temp_directory_path() / "weft-XXXXXX";
     const int descriptor = mkstemp(name.data());
-    if (descriptor < 0 || unlink(name.c_str()) != 0 ||
-        (copy->file = fdopen(descriptor, "w")) == nullptr)
-      return NoRoom();
+    if (descriptor >= 0) copy->file = fdopen(descriptor, "w");
+    if (copy->file == nullptr || unlink(name.c_str()) != 0) return NoRoom();
     copy->borrowed = {.id = id, .path = fmt::format("/proc/self/fd/{}", descriptor)};
     WEFT_ASSIGN_OR_RETURN(const bool whole, ReadAll(id, copy->file));
     if (!whole) return NoSuchUpload();
