@@ -13,6 +13,9 @@ target_compile_definitions(weft_test_support PUBLIC WEFT_SANITIZED=${sanitized})
 target_compile_definitions(weft_test_support PRIVATE
   WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WEFT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
+# The sanitizers slow vector code up to twentyfold.
+math(EXPR timeout "600 + 6600 * ${sanitized}")
+
 add_custom_target(weft-tests)
 
 function(weft_add_tests folder)
@@ -20,7 +23,7 @@ function(weft_add_tests folder)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE weft_test_support GTest::gtest_main ${ARGN})
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+                       NO_PRETTY_VALUES PROPERTIES TIMEOUT ${timeout})
   add_dependencies(weft-tests ${folder}_tests)
 endfunction()
 

@@ -193,7 +193,7 @@ class SketchRun::Searcher {
   void VisitLeaves() {
     constexpr std::size_t kAhead = 4;
     const SketchBatch& batch = run_.batch_;
-    float limit = Limit();
+    const float limit = Limit();
     chosen_.clear();
     for (std::size_t i = 0; i < leaves_.size(); ++i) {
       for (std::size_t at = 0; i + kAhead < leaves_.size() && at < kPanelCodes; at += kPanel)
@@ -215,7 +215,7 @@ class SketchRun::Searcher {
       if (distances_[i] <= limit) near.emplace_back(distances_[i], batch.slots[chosen_[i]]);
     }
     std::ranges::make_heap(near, std::greater());
-    for (; !near.empty() && near.front().first <= limit; near.pop_back(), limit = Limit()) {
+    for (; !near.empty() && near.front().first <= Limit(); near.pop_back()) {
       std::ranges::pop_heap(near, std::greater());
       visitor_.visit(near.back().second, std::sqrt(near.back().first) / units_);
     }
