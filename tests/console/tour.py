@@ -100,6 +100,11 @@ class Browser:
             webdriver.ActionChains(self.driver).pause(0.4).perform()
             self.driver.save_screenshot(f"{folder}/{name}.png")
 
+    def errors(self) -> list[str]:
+        """Those logged since the last call, with warnings."""
+        log = self.driver.get_log("browser")
+        return [entry["message"] for entry in log if entry["level"] in ("WARNING", "SEVERE")]
+
     def requests(self, method: str) -> int:
         script = "return performance.getEntriesByType('resource').map(entry => entry.name)"
         return sum(name.endswith(method) for name in self.driver.execute_script(script))
@@ -109,7 +114,8 @@ def sign_in(page: Browser, url: str, token: str) -> None:
     page.driver.get(url)
     page.type("token", token + Keys.ENTER)
     page.see("New collection")
-    assert all("401" in entry["message"] for entry in page.driver.get_log("browser"))
+    errors = page.errors()
+    assert all("401" in message for message in errors), errors
 
 
 def ingest_and_browse(page: Browser, folder: Path, classes: list[str], count: int) -> None:
@@ -243,7 +249,7 @@ def main(url: str, folder: Path, token: str) -> None:
         segment_and_synthesise(page, folder)
         scenes_themes_and_a_narrow_window(page, folder)
     finally:
-        errors = [entry for entry in page.driver.get_log("browser") if entry["level"] != "INFO"]
+        errors = page.errors()
         print(page.texts("main"), errors)
         page.driver.quit()
     assert not errors

@@ -41,6 +41,8 @@ TEST(Durability, KillsLoseNoAcknowledgedWriteAndLeaveNothingHalfWritten) {
     Pause(random);
     server.Stop(SIGKILL);
     workload.Stop();
+    // Over hundreds of rounds, some other socket would take its port while it is down.
+    server.LetGoOfPort();
     if (round % 5 == 4) {
       const Process starting(server.Command());
       Pause(random);

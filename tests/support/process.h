@@ -53,6 +53,8 @@ class TestServer {
 
   // After a Stop, on the same data and port.
   void Start();
+  // The next start takes any free port instead.
+  void LetGoOfPort() { address_ = "127.0.0.1:0"; }
   Outcome Stop(int signal);
 
   const std::string& address() const { return address_; }
