@@ -13,6 +13,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 weft_find_base_dependencies()
 include(cmake/Protos.cmake)
+include(cmake/StaticGrpc.cmake)
 
 add_subdirectory(base)
 add_subdirectory(proto)

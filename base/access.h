@@ -56,9 +56,12 @@ inline absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem
        absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), absl::ByAnyChar("\r\n"))) {
     const absl::string_view token = absl::StripAsciiWhitespace(line);
     if (token.empty() || token[0] == '#') continue;
-    if (token.size() < kShortest || !std::ranges::all_of(token, absl::ascii_isgraph)) {
+    // The HTTP server would take %41 for A.
+    if (token.size() < kShortest || token.find('%') != absl::string_view::npos ||
+        !std::ranges::all_of(token, absl::ascii_isgraph)) {
       return InvalidArgument(
-          "{}: token {} is not {} or more ASCII characters without spaces; `openssl rand -hex 32` "
+          "{}: token {} is not {} or more ASCII characters without spaces or %; `openssl rand -hex "
+          "32` "
           "makes one",
           path.string(), tokens.size() + 1, kShortest);
     }

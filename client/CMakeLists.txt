@@ -17,4 +17,5 @@ target_compile_options(weft_cli PUBLIC -O1)
 
 add_executable(weft cli/main.cc)
 target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+weft_link_grpc_statically(weft weft_cli weft_client weft_proto)
 target_link_libraries(weft PRIVATE weft_cli CLI11::CLI11)

@@ -51,6 +51,10 @@ std::shared_ptr<grpc::Channel> MakeChannel(const ClientOptions& options) {
   // gRPC's own pauses between reconnections start at a second and grow to two minutes.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, static_cast<int>(kLongestPause.count()));
+  // Otherwise a call to a host that has vanished would wait for its deadline.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 60000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 60000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // A proxy named in the environment would reach its own loopback, and cannot take a list.
   if (addresses.size() > 1 || IsLoopback(options.address))
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);

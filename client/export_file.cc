@@ -5,8 +5,8 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
-#include <google/protobuf/util/json_util.h>
 #include <google/protobuf/util/message_differencer.h>
+#include "proto/json.h"
 
 namespace weft {
 namespace {
@@ -17,13 +17,9 @@ constexpr int kFormat = 1, kItemsARequest = 500;
 constexpr std::size_t kBytesARequest = 4 << 20;
 
 absl::Status WriteLine(const v1::ExportLine& line, std::ostream& out) {
-  util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  std::string text;
-  if (const auto status = util::MessageToJsonString(line, &text, options); !status.ok())
-    return Internal("{}", status.ToString());
-  return (out << text << '\n') ? absl::OkStatus()
-                               : DataLoss("cannot write the export; the disk may be full");
+  return (out << ToJsonLine(line, false))
+             ? absl::OkStatus()
+             : DataLoss("cannot write the export; the disk may be full");
 }
 
 class ExportReader {
@@ -33,13 +29,9 @@ class ExportReader {
 
   absl::Status Add(absl::string_view text) {
     v1::ExportLine line;
-    util::JsonParseOptions options;
-    options.ignore_unknown_fields = !collection_;  // So that a newer file is told by its format.
-    if (const auto status = util::JsonStringToMessage({text.data(), text.size()}, &line, options);
-        !status.ok()) {
-      return InvalidArgument("it is not a whole line of a Weft export ({:.200})",
-                             status.message().ToString());
-    }
+    // Until its start, a newer file must get far enough to be told by its format.
+    WEFT_RETURN_IF_ERROR(About("it is not a whole line of a Weft export",
+                               FromJson({text.data(), text.size()}, line, !collection_)));
     if (ended_ || line.has_start() == collection_.has_value())
       return InvalidArgument("an export has one start, then its scenes and items, then one end");
     if (line.has_start()) return Start(line.start());

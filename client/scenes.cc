@@ -13,7 +13,7 @@ absl::StatusOr<std::string> Client::Upload(const std::filesystem::path& path,
                                            const OnProgress& on_progress) const {
   // Small enough to stay in cache on both sides, and large enough to hide a round trip.
   constexpr std::size_t kChunk = 1 << 20;
-  constexpr int kMegabyte = 20;
+  constexpr int kMegabyte = 20, kMostRestarts = 2;
   std::ifstream file(path, std::ios::binary);
   if (!file) return NotFound("{}", std::generic_category().message(errno));
   UploadId hash;
@@ -23,13 +23,18 @@ absl::StatusOr<std::string> Client::Upload(const std::filesystem::path& path,
   v1::Progress progress;
   progress.set_stage("uploading megabytes");
   progress.set_total(request.size() >> kMegabyte);
-  while (true) {
+  for (int restarts = 0;;) {
     v1::UploadResponse response;
     WEFT_RETURN_IF_ERROR(
         connection_->Retry(Connection::Length::kShort, [&](grpc::ClientContext& context) {
           return connection_->stub().Upload(&context, request, &response);
         }));
     if (response.received() >= request.size()) return request.upload_id();
+    if (response.received() < request.offset() && ++restarts > kMostRestarts) {
+      return FailedPrecondition(
+          "other uploads keep pushing this one out of the server's spool; send one scene at a "
+          "time, or raise its --spool-limit");
+    }
     progress.set_done(response.received() >> kMegabyte);
     if (on_progress && !on_progress(progress)) return Cancelled("the upload was cancelled");
     request.set_offset(response.received());

@@ -37,6 +37,7 @@ weft_embed(SqlFiles store/postgres *.sql)
 add_executable(weftd main.cc flags.cc)
 target_compile_definitions(weftd PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(weftd PRIVATE -O1)
+weft_link_grpc_statically(weftd weft_server weft_core weft_proto weft_records grpc++_reflection)
 target_link_libraries(weftd PRIVATE weft_server weft_health_proto CLI11::CLI11)
 # Only reflection uses the service's descriptor, so the linker would leave it out.
 target_link_options(weftd PRIVATE LINKER:--undefined=descriptor_table_weft_2fv1_2fservice_2eproto)

@@ -16,4 +16,9 @@ void RunInBackground(std::function<void()> task) {
   arena.enqueue(std::move(task));
 }
 
+absl::Status RunAsBackground(const std::function<absl::Status()>& work) {
+  thread_local tbb::task_arena arena(tbb::task_arena::automatic, 1, tbb::task_arena::priority::low);
+  return arena.execute(work);
+}
+
 }  // namespace weft

@@ -13,6 +13,10 @@ namespace weft {
 // for the network.
 void RunInBackground(std::function<void()> task);
 
+// Runs `work` on this thread. Its parallel parts share the workers with background tasks, which
+// they would otherwise starve.
+absl::Status RunAsBackground(const std::function<absl::Status()>& work);
+
 // Turns an exception from a library into a status, so that no input can stop the server.
 template <typename Work>
 auto Guarded(const Work& work) -> decltype(work()) {

@@ -23,6 +23,8 @@ std::variant<Flags, int> Flags::Parse(int argc, char** argv) {
     }
   };
   add("data", flags.data, "The folder to keep collections in; made if missing");
+  add("salvage", flags.salvage,
+      "Open a store whose log is damaged, without the writes from the damage onwards");
   add("store", flags.store, "A postgresql:// URL to keep them at instead");
   add("set-up", flags.set_up, "Make the store's schema, and exit");
   add("shard", flags.shards,

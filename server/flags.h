@@ -14,6 +14,7 @@ struct Flags {
   static std::variant<Flags, int> Parse(int argc, char** argv);
 
   std::string data;
+  bool salvage = false;
   std::string store;
   bool set_up = false;
   std::string shards;  // With spaces between them.

@@ -39,7 +39,8 @@ absl::Status OpenStore(const Flags& flags, rpc::Service& service) {
     return absl::OkStatus();
   }
   const std::filesystem::path data = flags.data;
-  WEFT_ASSIGN_OR_RETURN(auto store, OpenRocksStore(data / "store", {.backups = flags.backup_dir}));
+  WEFT_ASSIGN_OR_RETURN(auto store, OpenRocksStore(data / "store", {.backups = flags.backup_dir,
+                                                                    .salvage = flags.salvage}));
   WEFT_ASSIGN_OR_RETURN(auto spool, FolderSpool::Open(data / "spool", spool_bytes));
   service.Open(std::move(store), std::move(spool));
   return absl::OkStatus();

@@ -1,7 +1,10 @@
+#include <set>
+
 #include <nlohmann/json.hpp>
 
 #include "client/cli/arguments.h"
 #include "client/cli/files.h"
+#include "client/cli/many_calls.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
 #include "client/cli/queries.h"
@@ -116,6 +119,8 @@ class Cluster : public Command {
     flags.Required("NAME", request_.mutable_collection(), "The collection");
     flags.Required("-k,--groups", &groups_, "The number of groups");
     flags.Optional("--items", &items_, "List every item with its group");
+    flags.Optional("--label", &label_,
+                   "Label each item that has no label with its group, as group-0");
     flags.Optional("--seed", &seed_, "The same seed gives the same groups");
     filter_.Declare(flags);
   }
@@ -143,14 +148,39 @@ class Cluster : public Command {
       }
     }
     if (!context.json) table.Print();
-    return absl::OkStatus();
+    return label_ ? Label(context, response) : absl::OkStatus();
   }
 
  private:
+  absl::Status Label(const Context& context, const v1::ClusterResponse& found) const {
+    v1::ListItemsRequest list;
+    list.set_collection(request_.collection());
+    std::set<std::string> labels, unlabelled;
+    WEFT_RETURN_IF_ERROR(context.client.ForEachItem(list, [&](const v1::Item& item) {
+      item.label().empty() ? unlabelled.insert(item.id()) : labels.insert(item.label());
+    }));
+    v1::UpdateItemRequest change;
+    change.set_collection(request_.collection());
+    // The groups of an earlier run are other groups, so they keep their names to themselves.
+    std::string prefix = "group-";
+    for (int run = 2; labels.lower_bound(prefix) != labels.lower_bound(prefix + '\xFF'); ++run)
+      prefix = fmt::format("group{}-", run);
+    std::size_t count = 0;
+    for (int group = 0; group < found.clusters_size(); ++group) {
+      std::vector<std::string> ids;
+      std::ranges::copy_if(found.clusters(group).ids(), std::back_inserter(ids),
+                           [&](const std::string& id) { return unlabelled.contains(id); });
+      change.set_label(prefix + std::to_string(group));
+      WEFT_RETURN_IF_ERROR(UpdateEach(context, change, ids, [&](const v1::Item&) { ++count; }));
+    }
+    Say(fmt::format("labelled {} that had no label, as {}N", Counted(count, "item"), prefix));
+    return absl::OkStatus();
+  }
+
   v1::ClusterRequest request_;
   FilterFlags filter_;
   std::uint32_t groups_ = 0, seed_ = 0;
-  bool items_ = false;
+  bool items_ = false, label_ = false;
 };
 
 }  // namespace

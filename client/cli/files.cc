@@ -11,6 +11,7 @@
 
 #include "base/image_format.h"
 #include "base/limits.h"
+#include "client/cli/draft_file.h"
 #include "client/cli/output.h"
 
 namespace weft::cli {
@@ -167,13 +168,10 @@ absl::StatusOr<v1::Image> ReadImage(const FoundFile& file, const v1::Image& fram
 }
 
 absl::Status WriteFile(const fs::path& path, std::string_view bytes) {
-  std::error_code error;
-  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
-  if (error) return FileError(path, error);
-  std::ofstream file(path, std::ios::binary);
-  file.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-  file.close();
-  return file ? absl::OkStatus() : FileError(path, LastError());
+  DraftFile file(path);
+  WEFT_RETURN_IF_ERROR(file.status());
+  file.stream() << bytes;
+  return file.Finish();
 }
 
 }  // namespace weft::cli

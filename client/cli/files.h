@@ -37,7 +37,7 @@ v1::Image NamedImage(const FoundFile& file, v1::Image framing);
 // And with its bytes.
 absl::StatusOr<v1::Image> ReadImage(const FoundFile& file, const v1::Image& framing = {});
 
-// Makes the folders that lead to it.
+// Makes the folders that lead to it. A failure leaves any older file as it was.
 absl::Status WriteFile(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace weft::cli

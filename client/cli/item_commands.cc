@@ -2,6 +2,7 @@
 
 #include "client/cli/arguments.h"
 #include "client/cli/files.h"
+#include "client/cli/many_calls.h"
 #include "client/cli/output.h"
 
 namespace weft::cli {
@@ -117,7 +118,8 @@ class Update : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Required("NAME", request_.mutable_collection(), "The collection");
-    flags.Required("ID", request_.mutable_id(), "The item");
+    flags.Optional("ID", &ids_, "The items");
+    filter_.Declare(flags);
     flags.Optional("--label", &label_, "The new label; \"\" removes it");
     flags.Optional("--meta", &set_, "KEY=VALUE: sets a metadata value");
     flags.Optional("--unset", &unset_, "KEY: removes a metadata value");
@@ -129,12 +131,29 @@ class Update : public Command {
     if (label_) request_.set_label(*label_);
     WEFT_RETURN_IF_ERROR(ParsePairs("--meta", set_, *request_.mutable_set_metadata()));
     request_.mutable_remove_metadata()->Add(unset_.begin(), unset_.end());
-    WEFT_ASSIGN_OR_RETURN(const auto response, context.client.UpdateItem(request_));
-    PrintItem(context, response.item());
-    return absl::OkStatus();
+    WEFT_RETURN_IF_ERROR(FindIds(context));
+    ItemPrinter printer(context);
+    absl::Status status =
+        UpdateEach(context, request_, ids_, [&](const v1::Item& item) { printer.Add(item); });
+    printer.Finish();
+    return status;
   }
 
  private:
+  absl::Status FindIds(const Context& context) {
+    v1::ListItemsRequest list;
+    list.set_collection(request_.collection());
+    WEFT_RETURN_IF_ERROR(filter_.Fill(*list.mutable_filter()));
+    if (ids_.empty() == (list.filter().ByteSizeLong() == 0))
+      return WrongUsage("give either ids or a filter");
+    if (!ids_.empty()) return absl::OkStatus();
+    WEFT_RETURN_IF_ERROR(
+        context.client.ForEachItem(list, [&](const v1::Item& item) { ids_.push_back(item.id()); }));
+    return ids_.empty() ? NotFound("no item matches, so none was changed") : absl::OkStatus();
+  }
+
+  std::vector<std::string> ids_;
+  FilterFlags filter_;
   v1::UpdateItemRequest request_;
   std::optional<std::string> label_;
   std::vector<std::string> set_, unset_;
@@ -180,7 +199,7 @@ class Delete : public Command {
 std::vector<CommandEntry> ItemCommands() {
   return {{"list", "List a collection's items", std::make_shared<List>()},
           {"get", "Show one item, and save its pictures", std::make_shared<Get>()},
-          {"update", "Change an item's label or metadata", std::make_shared<Update>()},
+          {"update", "Change items' labels or metadata", std::make_shared<Update>()},
           {"delete", "Remove items", std::make_shared<Delete>()}};
 }
 

@@ -5,9 +5,9 @@
 #include <stdexcept>
 
 #include <fmt/core.h>
-#include <google/protobuf/util/json_util.h>
 #include <utf8cpp/utf8.h>
 #include <nlohmann/json.hpp>
+#include "proto/json.h"
 
 namespace weft::cli {
 namespace {
@@ -25,15 +25,7 @@ void PrintJson(const Json& line) {
   fmt::print("{}\n", line.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-Json ToJson(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.always_print_primitive_fields = true;
-  options.preserve_proto_field_names = true;
-  std::string text;
-  const auto status = google::protobuf::util::MessageToJsonString(message, &text, options);
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-  return Json::parse(text);
-}
+Json ToJson(const google::protobuf::Message& message) { return Json::parse(ToJsonLine(message)); }
 
 void AddPlacement(const v1::Placement& placement, Json& item) {
   const v1::Box& box = placement.box();
@@ -48,9 +40,12 @@ absl::StatusOr<Json> ParseJson(std::string_view text) try {
   static constexpr int kMaxDepth = 64;
   const auto check_depth = [](int depth, Json::parse_event_t, const Json&) {
     if (depth > kMaxDepth) throw std::length_error(fmt::format("it nests over {} deep", kMaxDepth));
-    return true;
+    return false;
   };
-  return Json::parse(text, check_depth);
+  // This pass keeps nothing, since a parse that has a callback and keeps values takes quadratic
+  // time.
+  std::ignore = Json::parse(text, check_depth);
+  return Json::parse(text);
 } catch (const std::exception& error) {
   return InvalidArgument("cannot read the JSON: {}", error.what());
 }

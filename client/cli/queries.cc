@@ -1,48 +1,15 @@
 #include "client/cli/queries.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
-#include <thread>
 
 #include <nlohmann/json.hpp>
 
 #include "client/cli/files.h"
+#include "client/cli/many_calls.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
 
 namespace weft::cli {
-namespace {
-
-// Enough to keep a small server busy over a slow network.
-constexpr std::size_t kCallsAtOnce = 8;
-
-// Runs `work` for each index on a few threads, and the function that it returns in order of index.
-// That function returns whether to go on.
-void InParallelThenInOrder(std::size_t count,
-                           const std::function<std::function<bool()>(std::size_t)>& work) {
-  std::mutex mutex;
-  std::condition_variable turn;
-  std::size_t started = 0, finished = 0;
-  bool going = true;
-  const auto worker = [&] {
-    for (std::unique_lock lock(mutex); going && started < count;) {
-      const std::size_t index = started++;
-      lock.unlock();
-      const std::function<bool()> finish = work(index);
-      lock.lock();
-      turn.wait(lock, [&] { return finished == index; });
-      going = going && finish();
-      ++finished;
-      turn.notify_all();
-    }
-  };
-  std::vector<std::jthread> threads;
-  for (std::size_t i = 1; i < std::min(count, kCallsAtOnce); ++i) threads.emplace_back(worker);
-  worker();
-}
-
-}  // namespace
 
 void Queries::Declare(Flags& flags) {
   flags.Optional("PATH", &paths_, "Images, and folders to walk; each image is one query");

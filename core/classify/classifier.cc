@@ -51,8 +51,7 @@ absl::StatusOr<std::vector<std::vector<Neighbour>>> LeaveOneOut(const Examples& 
   std::vector<std::vector<Neighbour>> all(held_out.size());
   WEFT_RETURN_IF_ERROR(progress.ForEach("leaving one out", held_out.size(), [&](std::size_t i) {
     const IndexEntry& self = examples.entries()[held_out[i]];
-    all[i] =
-        NearestOf(examples.space(), self.row, examples.entries(), std::max(k, kNeighbours) + 1);
+    all[i] = examples.Nearest(self.row, std::max(k, kNeighbours) + 1);
     std::erase_if(all[i],
                   [&](const Neighbour& neighbour) { return neighbour.entry.item == self.item; });
   }));
@@ -96,7 +95,7 @@ absl::StatusOr<Classifier> Classifier::Train(const Examples& examples,
   if (examples.classes() < 2) {
     return FailedPrecondition(
         "classifying needs items of at least two labels, and there are {}; ingest one folder a "
-        "class, or set labels with `weft update`",
+        "class, or set labels with `weft update` or `weft cluster --label`",
         examples.classes());
   }
   Classifier classifier{.method = options.method, .k = options.k};
@@ -106,9 +105,11 @@ absl::StatusOr<Classifier> Classifier::Train(const Examples& examples,
     classifier.svm = std::move(training.model);
   } else {
     Random random(0);
-    // Each one costs a scan, so a huge collection holds out fewer.
-    training.held_out =
-        examples.Draw(std::clamp(100'000'000 / examples.size(), 300, kMostHeldOut), random);
+    // Each one costs a search, so a large collection holds out fewer.
+    training.held_out = examples.Draw(examples.size() <= kMostHeldOut
+                                          ? kMostHeldOut
+                                          : std::clamp(100'000'000 / examples.size(), 300, 1000),
+                                      random);
   }
   const std::vector<int>& held_out = training.held_out;
   WEFT_ASSIGN_OR_RETURN(const auto neighbours,
@@ -142,8 +143,7 @@ absl::StatusOr<Classifier> Classifier::Train(const Examples& examples,
 }
 
 Prediction Classifier::Predict(const Examples& examples, const float* query) const {
-  const std::vector<Neighbour> neighbours =
-      NearestOf(examples.space(), query, examples.entries(), std::max(k, kNeighbours));
+  const std::vector<Neighbour> neighbours = examples.Nearest(query, std::max(k, kNeighbours));
   Verdict verdict = method == ClassifierMethod::kKnn ? Vote(examples, neighbours, k)
                     : method == ClassifierMethod::kSvm
                         ? svm.Decide(examples, query)

@@ -17,8 +17,35 @@ Examples::Examples(const ModelSpace& space, std::span<const IndexEntry> entries)
   for (const IndexEntry& entry : entries_) classes_.push_back(ClassOf(*entry.item));
 }
 
+Examples::Examples(const ModelSpace& space, const IndexSnapshot& snapshot, const Filter& filter)
+    : Examples(space, snapshot.Entries(filter)) {
+  if (!space.GaussianTerms().empty()) index_ = snapshot;
+}
+
+std::vector<Neighbour> Examples::Nearest(const float* query, std::size_t k) const {
+  // The index also holds items that are no examples. It beats a scan while few of those come first.
+  constexpr std::size_t kExamplesAHit = 32;
+  const auto is_other = [this](const Neighbour& hit) {
+    return !std::ranges::binary_search(
+        entries_, hit.entry.item->id, {},
+        [](const IndexEntry& entry) -> auto& { return entry.item->id; });
+  };
+  const bool sketched = index_ && index_->unsketched() < entries_.size() / 2;
+  for (std::size_t wanted = sketched ? k * ((3 * index_->size() / entries_.size()) - 2)
+                                     : entries_.size();
+       wanted < entries_.size() / kExamplesAHit; wanted *= 4) {
+    std::vector<Neighbour> hits = index_->Nearest(query, {.k = wanted}).hits;
+    std::erase_if(hits, is_other);
+    if (hits.size() < k) continue;
+    hits.resize(k);
+    return hits;
+  }
+  return NearestOf(*space_, query, entries_, k);
+}
+
 Examples Examples::Subset(std::span<const int> indexes) const {
-  Examples subset(*space_, {});
+  Examples subset(*space_, std::span<const IndexEntry>());
+  if (std::ranges::is_sorted(indexes)) subset.index_ = index_;
   subset.labels_ = labels_;
   for (const int index : indexes) {
     subset.entries_.push_back(entries_[index]);

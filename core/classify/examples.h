@@ -1,12 +1,13 @@
 // Labelled signatures.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/random.h"
-#include "core/search/neighbours.h"
+#include "core/search/snapshot.h"
 
 namespace weft {
 
@@ -16,6 +17,9 @@ class Examples {
   // Keeps the labelled ones of `entries`, in their order.
   Examples(const ModelSpace& space, std::span<const IndexEntry> entries);
 
+  // The labelled items that `filter` accepts, in order of id.
+  Examples(const ModelSpace& space, const IndexSnapshot& snapshot, const Filter& filter = {});
+
   // Some of these examples, under the same class numbers.
   Examples Subset(std::span<const int> indexes) const;
 
@@ -24,6 +28,9 @@ class Examples {
   std::span<const IndexEntry> entries() const { return entries_; }
   const float* row(int example) const { return entries_[example].row; }
   double Divergence(int a, int b) const { return space_->Divergence(row(a), row(b)); }
+
+  // Exactly the k examples nearest to `query`, in order of divergence and then of id.
+  std::vector<Neighbour> Nearest(const float* query, std::size_t k) const;
 
   // A class is an index into the sorted labels.
   const std::vector<std::string>& labels() const { return labels_; }
@@ -43,6 +50,7 @@ class Examples {
   std::vector<IndexEntry> entries_;
   std::vector<std::string> labels_;
   std::vector<int> classes_;
+  std::optional<IndexSnapshot> index_;  // Only while the entries are its own, in order of id.
 };
 
 }  // namespace weft

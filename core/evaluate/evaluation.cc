@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kMaxClasses = 2000, kMaxRepeats = 1000;
 // A sample of this many puts a rate within about one point.
-constexpr int kSampledQueries = 2500, kQueriesARound = 1000;
+constexpr int kSampledQueries = 2500, kQueriesARound = 1000, kTestsASplit = 1000;
 
 class Evaluator {
  public:
@@ -30,7 +30,7 @@ class Evaluator {
     for (const auto& members : examples_.Members())
       result.class_sizes.push_back(static_cast<int>(members.size()));
     Random random(options_.seed);
-    const std::vector<int> queries = Sample(examples_, random);
+    const std::vector<int> queries = Sample(examples_, kSampledQueries, random);
     WEFT_ASSIGN_OR_RETURN(
         result.retrieval,
         ScoreRetrieval(examples_, queries, result.query_counts ? std::span<const int>() : groups_,
@@ -48,9 +48,9 @@ class Evaluator {
   }
 
  private:
-  static std::vector<int> Sample(const Examples& examples, Random& random) {
-    return examples.Draw(
-        examples.size() <= TabulatedExamples::kMaxSize ? examples.size() : kSampledQueries, random);
+  // All of them, unless the collection is large.
+  std::vector<int> Sample(const Examples& some, int count, Random& random) const {
+    return some.Draw(examples_.size() <= TabulatedExamples::kMaxSize ? some.size() : count, random);
   }
 
   absl::Status TooFewGroups() const {
@@ -89,7 +89,8 @@ class Evaluator {
       const Split split = SplitExamples(examples_, groups_, options_.train_fraction, random);
       if (split.test.empty()) return TooFewGroups();
       const Examples train = examples_.Subset(split.train), held_out = examples_.Subset(split.test);
-      const Examples test = held_out.Subset(Sample(held_out, random));
+      const Examples test = held_out.Subset(
+          Sample(held_out, std::max(kSampledQueries / options_.splits, kTestsASplit), random));
       Progress step = progress_.Within();
       WEFT_ASSIGN_OR_RETURN(const Classifier classifier,
                             Classifier::Train(train, options_.classifier, step));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <numeric>
 #include <utility>
 
 namespace weft {
@@ -10,22 +12,42 @@ namespace {
 constexpr std::array kCutoffs{1,  2,  3,   5,   7,   10,  15,  20,  30,
                               50, 70, 100, 150, 200, 300, 500, 700, 1000};
 
+// From each of `queries`, a row each, to every example.
+simd::Planes Divergences(const Examples& examples, std::span<const int> queries) {
+  constexpr int kRowsAtOnce = 240;
+  simd::Planes all = simd::Planes::Uninitialised(static_cast<int>(queries.size()), examples.size());
+  std::vector<const float*> from, to;
+  for (const int query : queries) from.push_back(examples.row(query));
+  for (int start = 0; start < examples.size(); start += kRowsAtOnce, to.clear()) {
+    for (int i = start; i < std::min(examples.size(), start + kRowsAtOnce); ++i)
+      to.push_back(examples.row(i));
+    const simd::Planes part = examples.space().CrossTable(from, to);
+    for (int q = 0; q < all.rows(); ++q) std::copy_n(part[q], to.size(), all[q] + start);
+  }
+  return all;
+}
+
 // Where the items of the query's class come, counting from 1.
-std::vector<int> RelevantRanks(const Examples& examples, int query, std::span<const int> groups) {
-  using Place = std::pair<double, int>;
-  std::vector<Place> relevant, others;
+std::vector<int> RelevantRanks(const Examples& examples, int query, const float* divergences,
+                               std::span<const int> groups) {
+  // A divergence and then an index. The bits of floats that are not negative sort as they do.
+  std::vector<std::uint64_t> relevant, others;
+  others.reserve(examples.size());
   for (int i = 0; i < examples.size(); ++i) {
     if (!groups.empty() && groups[i] == groups[query]) continue;
     (examples.ClassOf(i) == examples.ClassOf(query) ? relevant : others)
-        .emplace_back(examples.Divergence(query, i), i);
+        .push_back((std::uint64_t{std::bit_cast<std::uint32_t>(std::abs(divergences[i]))} << 32) |
+                   i);
   }
+  if (relevant.empty()) return {};
   // Only the relevant items need sorting. Each of the rest just pushes back those behind it.
   std::ranges::sort(relevant);
-  std::vector<int> ranks(relevant.size() + 1, 1);
-  for (const Place& other : others)
-    ++ranks[std::ranges::lower_bound(relevant, other) - relevant.begin()];
-  ranks.pop_back();
-  for (std::size_t i = 1; i < ranks.size(); ++i) ranks[i] += ranks[i - 1];
+  std::vector<int> ranks(relevant.size(), 1);
+  for (const std::uint64_t other : others) {
+    if (other < relevant.back())
+      ++ranks[std::ranges::lower_bound(relevant, other) - relevant.begin()];
+  }
+  std::partial_sum(ranks.begin(), ranks.end(), ranks.begin());
   return ranks;
 }
 
@@ -56,9 +78,19 @@ absl::StatusOr<RetrievalScores> ScoreRetrieval(const Examples& examples,
                                                std::span<const int> queries,
                                                std::span<const int> groups, Progress& progress) {
   std::vector<RetrievalScores> each(queries.size());
-  WEFT_RETURN_IF_ERROR(progress.ForEach("ranking", queries.size(), [&](std::size_t q) {
-    each[q] = ScoreQuery(RelevantRanks(examples, queries[q], groups), examples.size());
-  }));
+  // Queries share each read of the examples, as far as 64 MB a thread allows.
+  const std::size_t step = std::clamp<std::size_t>(
+      std::min<std::size_t>((16 << 20) / std::max(examples.size(), 1), queries.size() / 8), 1, 240);
+  WEFT_RETURN_IF_ERROR(
+      progress.ForEach("ranking", (queries.size() + step - 1) / step, [&](std::size_t part) {
+        const auto some =
+            queries.subspan(part * step, std::min(step, queries.size() - (part * step)));
+        const simd::Planes divergences = Divergences(examples, some);
+        for (int q = 0; q < divergences.rows(); ++q) {
+          each[(part * step) + q] =
+              ScoreQuery(RelevantRanks(examples, some[q], divergences[q], groups), examples.size());
+        }
+      }));
   RetrievalScores mean{.arr_by_class = std::vector<double>(examples.classes())};
   std::vector<int> class_queries(examples.classes());
   const auto blend = [](double& running, double value, int count) {

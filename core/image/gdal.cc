@@ -1,14 +1,38 @@
 #include "core/image/gdal.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
+#include <filesystem>
 #include <mutex>
 
 #include <absl/strings/str_replace.h>
 #include <cpl_vsi.h>
+#include "core/image/image_reader.h"
 
 namespace weft {
 namespace {
+
+// GDAL decodes a whole block to read any of it.
+constexpr double kMaxBlockBytes = 768 << 20;
+
+absl::Status CheckSizes(GDALDataset& dataset) {
+  if (std::max(dataset.GetRasterXSize(), dataset.GetRasterYSize()) > kMaxSceneSide) {
+    return InvalidArgument("{} x {} is over the limit of {} pixels a side",
+                           dataset.GetRasterXSize(), dataset.GetRasterYSize(), kMaxSceneSide);
+  }
+  GDALRasterBand& band = *dataset.GetRasterBand(1);
+  int width = 0, height = 0;
+  band.GetBlockSize(&width, &height);
+  if (1.0 * width * height * dataset.GetRasterCount() *
+          GDALGetDataTypeSizeBytes(band.GetRasterDataType()) <=
+      kMaxBlockBytes)
+    return absl::OkStatus();
+  return InvalidArgument(
+      "the file is stored in blocks of {} x {}, which are over the limit of 768 MiB; save it tiled",
+      width, height);
+}
 
 const char* DriverOf(ImageFormat format) {
   switch (format) {
@@ -77,7 +101,26 @@ absl::StatusOr<GDALDatasetUniquePtr> OpenDataset(const std::string& path, ImageF
     dataset->SetMetadata(nullptr, "OVERVIEWS");
   if (dataset->GetMetadataItem("OVERVIEW_FILE", "OVERVIEWS") != nullptr)
     return InvalidArgument("the file refers to another for its overviews; save it without");
+  WEFT_RETURN_IF_ERROR(CheckSizes(*dataset));
   return dataset;
+}
+
+absl::StatusOr<GDALDatasetUniquePtr> TiledCopy(GDALDataset& source) {
+  std::string path = std::filesystem::temp_directory_path() / "weft-XXXXXX";
+  close(mkstemp(path.data()));
+  const std::array<const char*, 6> options{"TILED=YES", "COMPRESS=ZSTD", "ZSTD_LEVEL=1",
+                                           "BIGTIFF=YES", "SPARSE_OK=YES"};
+  GDALDatasetUniquePtr copy(GetGDALDriverManager()->GetDriverByName("GTiff")->Create(
+      path.c_str(), source.GetRasterXSize(), source.GetRasterYSize(), source.GetRasterCount(),
+      source.GetRasterBand(1)->GetRasterDataType(), options.data()));
+  unlink(path.c_str());
+  const std::array<const char*, 2> whole_tiles{"COMPRESSED=YES"};
+  if (copy != nullptr && GDALDatasetCopyWholeRaster(&source, copy.get(), whole_tiles.data(),
+                                                    nullptr, nullptr) == CE_None)
+    return copy;
+  return FailedPrecondition(
+      "cannot copy the scene to the server's temporary folder ({}); save it as a tiled TIFF",
+      GdalError());
 }
 
 }  // namespace weft

@@ -34,7 +34,11 @@ class MemoryFile {
   std::string path_;
 };
 
-// Opens `path` with the one driver of `format`, and looks at no other file.
+// Opens `path` with the one driver of `format`, and looks at no other file. Refuses sides and
+// blocks past the limits.
 absl::StatusOr<GDALDatasetUniquePtr> OpenDataset(const std::string& path, ImageFormat format);
+
+// Only the samples, in a temporary file that has no name.
+absl::StatusOr<GDALDatasetUniquePtr> TiledCopy(GDALDataset& source);
 
 }  // namespace weft

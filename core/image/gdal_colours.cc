@@ -123,11 +123,6 @@ absl::StatusOr<GdalColours> GdalColours::Of(GDALDataset& dataset, const ReadOpti
   const bool mixed = colours.model_ != Model::kPlain && colours.model_ != Model::kMinIsWhite;
   WEFT_ASSIGN_OR_RETURN(
       colours.plan_, PlanBands(visible, mixed ? static_cast<int>(visible.size()) : count, options));
-  int has_nodata = 0;
-  if (const double nodata = first.GetNoDataValue(&has_nodata);
-      has_nodata != 0 && std::isfinite(nodata))
-    colours.nodata_ = static_cast<float>(nodata);
-
   // Only the bands in use are read, so each number becomes a place in that list.
   const auto use = [&](int& band) {
     if (std::ranges::count(colours.bands_, band + 1) == 0) colours.bands_.push_back(band + 1);
@@ -138,16 +133,28 @@ absl::StatusOr<GdalColours> GdalColours::Of(GDALDataset& dataset, const ReadOpti
     if (!mixed) std::ranges::for_each(channel, use);
   }
   if (colours.alpha_) use(*colours.alpha_);
+  colours.ReadNodata(dataset);
   return colours;
+}
+
+void GdalColours::ReadNodata(GDALDataset& dataset) {
+  for (const int band : bands_) {
+    int has_nodata = 0;
+    const double nodata = dataset.GetRasterBand(band)->GetNoDataValue(&has_nodata);
+    if (has_nodata == 0 || !std::isfinite(nodata)) return nodata_.clear();
+    nodata_.push_back(static_cast<float>(nodata));
+  }
+  // Black or white in one band alone is a colour, as is part of a PNG's transparent colour. Any
+  // other nodata value spoils the pixel.
+  nodata_in_all_bands_ =
+      nodata_.front() == 0 || depth_ == CV_8U || std::string_view(dataset.GetDriverName()) == "PNG";
 }
 
 cv::Mat GdalColours::Validity(const std::vector<cv::Mat>& planes) const {
   const bool floats = info_.kind == SampleKind::kFloat;
-  if (!alpha_ && !nodata_ && !floats) return {};
+  if (!alpha_ && nodata_.empty() && !floats) return {};
   cv::Mat valid(planes[0].size(), CV_8U, 255);
-  // Black or white in one band alone is a colour. Any other nodata value spoils the pixel.
-  const bool in_all_bands = nodata_ == 0 || depth_ == CV_8U;
-  cv::Mat has_data(valid.size(), CV_8U, nodata_ && in_all_bands ? 0 : 255);
+  cv::Mat has_data(valid.size(), CV_8U, nodata_in_all_bands_ ? 0 : 255);
   for (int i = 0; i < std::ssize(planes); ++i) {
     if (i == alpha_) {
       valid &= planes[i] > 0;
@@ -155,8 +162,9 @@ cv::Mat GdalColours::Validity(const std::vector<cv::Mat>& planes) const {
     }
     // NaN fails the comparison too, and values this large are only ever markers.
     if (floats) valid &= cv::abs(planes[i]) < 1e30;
-    if (nodata_)
-      in_all_bands ? has_data |= planes[i] != * nodata_ : has_data &= planes[i] != *nodata_;
+    if (nodata_.empty()) continue;
+    const cv::Mat differs = planes[i] != nodata_[i];
+    has_data = nodata_in_all_bands_ ? has_data | differs : has_data & differs;
   }
   return valid & has_data;
 }

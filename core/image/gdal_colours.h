@@ -28,6 +28,7 @@ class GdalColours {
   void ReadDepth(GDALRasterBand& band);
   // Returns the bands that hold colour, from 0, once the model has made red, green and blue.
   std::vector<int> ReadModel(GDALDataset& dataset, const ReadOptions& options);
+  void ReadNodata(GDALDataset& dataset);
   cv::Mat Validity(const std::vector<cv::Mat>& planes) const;
 
   Model model_ = Model::kPlain;
@@ -40,7 +41,8 @@ class GdalColours {
   // A fourth band beside red, green and blue that the file does not explain. Where it is all
   // white, it is an alpha that its writer forgot to declare.
   bool spare_band_ = false;
-  std::optional<double> nodata_;
+  std::vector<double> nodata_;  // One a plane, or none.
+  bool nodata_in_all_bands_ = false;
   std::vector<cv::Vec4b> palette_;  // Red, green, blue, alpha.
 };
 

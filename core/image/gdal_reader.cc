@@ -10,8 +10,6 @@
 namespace weft {
 namespace {
 
-// GDAL decodes a whole block to read any of it.
-constexpr double kMaxBlockBytes = 768 << 20;
 // Many bands are read a few rows at a time, and only their mix is kept.
 constexpr std::int64_t kSamplesAtOnce = 1 << 25;
 
@@ -39,6 +37,7 @@ class GdalReader : public ImageReader {
 
  private:
   absl::StatusOr<Raster> ReadStored(const cv::Rect& window) override {
+    WEFT_RETURN_IF_ERROR(StopRestarting(window));
     const int rows = static_cast<int>(
         std::max<std::int64_t>(kSamplesAtOnce / window.width / std::ssize(colours_.bands()), 1));
     if (rows >= window.height) return ReadPart(window);
@@ -55,14 +54,32 @@ class GdalReader : public ImageReader {
     return whole;
   }
 
+  // GDAL decodes a JPEG or a PNG from its top again for a row that has left its cache. After a few
+  // such passes, the rest is read from a tiled copy.
+  absl::Status StopRestarting(const cv::Rect& window) {
+    constexpr int kMostRestarts = 3;
+    const std::string_view driver = dataset_->GetDriverName();
+    if (tiled_ != nullptr || (driver != "JPEG" && driver != "PNG")) return absl::OkStatus();
+    const std::int64_t row_bytes =
+        std::int64_t{dataset_->GetRasterXSize()} * dataset_->GetRasterCount() *
+        GDALGetDataTypeSizeBytes(dataset_->GetRasterBand(1)->GetRasterDataType());
+    const bool restarts = (decoded_rows_ - window.y) * row_bytes > GDALGetCacheMax64() / 2;
+    decoded_rows_ = std::max(restarts ? 0 : decoded_rows_, window.br().y);
+    if (!restarts || ++restarts_ <= kMostRestarts) return absl::OkStatus();
+    WEFT_ASSIGN_OR_RETURN(tiled_, TiledCopy(*dataset_));
+    return absl::OkStatus();
+  }
+
   absl::StatusOr<Raster> ReadPart(const cv::Rect& part) {
     std::vector<int> bands = colours_.bands();
     const int count = static_cast<int>(bands.size());
     cv::Mat stacked(part.height * count, part.width, colours_.depth());
     CPLErrorReset();
-    CPLErr result = dataset_->RasterIO(
-        GF_Read, part.x, part.y, part.width, part.height, stacked.data, part.width, part.height,
-        colours_.depth() == CV_8U ? GDT_Byte : GDT_Float32, count, bands.data(), 0, 0, 0, nullptr);
+    CPLErr result =
+        (tiled_ != nullptr ? tiled_ : dataset_)
+            ->RasterIO(GF_Read, part.x, part.y, part.width, part.height, stacked.data, part.width,
+                       part.height, colours_.depth() == CV_8U ? GDT_Byte : GDT_Float32, count,
+                       bands.data(), 0, 0, 0, nullptr);
     cv::Mat mask;
     if (GDALRasterBand& first = *dataset_->GetRasterBand(1);
         result == CE_None && first.GetMaskFlags() == GMF_PER_DATASET) {
@@ -83,26 +100,10 @@ class GdalReader : public ImageReader {
 
   std::string path_;
   std::unique_ptr<MemoryFile> memory_;
-  GDALDatasetUniquePtr dataset_;
+  GDALDatasetUniquePtr dataset_, tiled_;
+  int decoded_rows_ = 0, restarts_ = 0;
   GdalColours colours_;
 };
-
-absl::Status CheckSizes(GDALDataset& dataset) {
-  if (std::max(dataset.GetRasterXSize(), dataset.GetRasterYSize()) > kMaxSceneSide) {
-    return InvalidArgument("{} x {} is over the limit of {} pixels a side",
-                           dataset.GetRasterXSize(), dataset.GetRasterYSize(), kMaxSceneSide);
-  }
-  GDALRasterBand& band = *dataset.GetRasterBand(1);
-  int width = 0, height = 0;
-  band.GetBlockSize(&width, &height);
-  if (1.0 * width * height * dataset.GetRasterCount() *
-          GDALGetDataTypeSizeBytes(band.GetRasterDataType()) <=
-      kMaxBlockBytes)
-    return absl::OkStatus();
-  return InvalidArgument(
-      "the file is stored in blocks of {} x {}, which are over the limit of 768 MiB; save it tiled",
-      width, height);
-}
 
 }  // namespace
 
@@ -125,7 +126,7 @@ absl::StatusOr<std::unique_ptr<ImageReader>> OpenWithGdal(const std::string& pat
     WEFT_ASSIGN_OR_RETURN(dataset,
                           OpenDataset(fmt::format("GTIFF_DIR:{}:{}", directory, path), format));
   }
-  WEFT_RETURN_IF_ERROR(CheckSizes(*dataset));
+
   WEFT_ASSIGN_OR_RETURN(GdalColours colours, GdalColours::Of(*dataset, options));
   return std::make_unique<GdalReader>(path, std::move(memory), std::move(dataset),
                                       std::move(colours), orientation);

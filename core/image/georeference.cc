@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <numbers>
 
 #include <ogr_spatialref.h>
@@ -12,76 +13,107 @@
 namespace weft {
 namespace {
 
-// One coordinate system, and the ways between it and another. Making them takes milliseconds.
-struct Projection {
-  OGRSpatialReference own;
-  std::unique_ptr<OGRCoordinateTransformation> to_other, from_other;
+// The ways between one coordinate system and another. Making them takes milliseconds.
+class Projection {
+ public:
+  // Thread-safe, as the result is.
+  static std::shared_ptr<Projection> Between(const std::string& crs, int other_epsg) {
+    constexpr std::size_t kMostKept = 256;
+    static std::mutex mutex;
+    // Never destroyed, because PROJ's own state may go first.
+    static auto& kept = *new std::map<std::pair<std::string, int>, std::shared_ptr<Projection>>;
+    const std::scoped_lock lock(mutex);
+    if (kept.size() > kMostKept) kept.clear();
+    std::shared_ptr<Projection>& projection = kept[{crs, other_epsg}];
+    if (projection == nullptr) projection = std::make_shared<Projection>(crs, other_epsg);
+    return projection;
+  }
+
+  Projection(const std::string& crs, int other_epsg) {
+    StartGdal();
+    OGRSpatialReference own, other;
+    if (own.importFromWkt(crs.c_str()) != OGRERR_NONE ||
+        other.importFromEPSG(other_epsg) != OGRERR_NONE)
+      return;
+    if (own.IsProjected() != 0) metres_a_unit_ = own.GetLinearUnits();
+    // Easting or longitude first, whatever the authority says.
+    own.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
+    other.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
+    to_other_.reset(OGRCreateCoordinateTransformation(&own, &other));
+    from_other_.reset(OGRCreateCoordinateTransformation(&other, &own));
+  }
+
+  // 0 unless the first system is a projected one.
+  double metres_a_unit() const { return metres_a_unit_; }
+  std::optional<cv::Point2d> ToOther(cv::Point2d point) { return Apply(to_other_.get(), point); }
+  std::optional<cv::Point2d> FromOther(cv::Point2d point) {
+    return Apply(from_other_.get(), point);
+  }
+
+ private:
+  std::optional<cv::Point2d> Apply(OGRCoordinateTransformation* way, cv::Point2d point) {
+    const std::scoped_lock lock(mutex_);
+    if (way == nullptr || way->Transform(1, &point.x, &point.y) == 0 ||
+        !std::isfinite(point.x + point.y))
+      return std::nullopt;
+    return point;
+  }
+
+  double metres_a_unit_ = 0;
+  std::mutex mutex_;
+  std::unique_ptr<OGRCoordinateTransformation> to_other_, from_other_;
 };
 
-// GDAL's transformations are not thread-safe, so each thread keeps its own.
-const Projection& ProjectionOf(const std::string& crs, int other_epsg) {
-  constexpr std::size_t kMostKept = 256;
-  // Never destroyed, because PROJ's own state for the thread may go first.
-  thread_local auto& kept = *new std::map<std::pair<std::string, int>, Projection>;
-  if (kept.size() > kMostKept) kept.clear();
-  const auto [place, fresh] = kept.try_emplace({crs, other_epsg});
-  Projection& projection = place->second;
-  if (!fresh) return projection;
-  StartGdal();
-  OGRSpatialReference other;
-  if (projection.own.importFromWkt(crs.c_str()) != OGRERR_NONE ||
-      other.importFromEPSG(other_epsg) != OGRERR_NONE)
-    return projection;
-  // Easting or longitude first, whatever the authority says.
-  projection.own.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
-  other.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
-  projection.to_other.reset(OGRCreateCoordinateTransformation(&projection.own, &other));
-  projection.from_other.reset(OGRCreateCoordinateTransformation(&other, &projection.own));
-  return projection;
+std::optional<Georeference> Inverse(std::array<double, 6> transform) {
+  Georeference inverse{};
+  if (GDALInvGeoTransform(transform.data(), inverse.transform.data()) == 0) return std::nullopt;
+  return inverse;
 }
 
-std::optional<cv::Point2d> Apply(const std::unique_ptr<OGRCoordinateTransformation>& transformation,
-                                 cv::Point2d point) {
-  if (transformation == nullptr || transformation->Transform(1, &point.x, &point.y) == 0 ||
-      !std::isfinite(point.x + point.y))
-    return std::nullopt;
-  return point;
-}
-
-double Determinant(const std::array<double, 6>& transform) {
-  return (transform[1] * transform[5]) - (transform[2] * transform[4]);
+// At the image's corner, on a sphere. 0 if it has no place on the Earth.
+double SideOnTheGround(const Georeference& geo) {
+  constexpr double kRadians = std::numbers::pi / 180,
+                   kMetresADegree = SRS_WGS84_SEMIMAJOR * kRadians;
+  const auto corner = geo.ToLonLat({0, 0}), right = geo.ToLonLat({1, 0}),
+             down = geo.ToLonLat({0, 1});
+  if (!corner || !right || !down) return 0;
+  const auto step = [&](cv::Point2d to) {
+    return cv::Point2d(std::remainder(to.x - corner->x, 360), to.y - corner->y);
+  };
+  const double latitude = std::min(std::abs(corner->y), 88.0) * kRadians;
+  return kMetresADegree * std::sqrt(std::abs(step(*right).cross(step(*down))) * std::cos(latitude));
 }
 
 }  // namespace
 
 bool Georeference::Invertible() const {
-  return std::isnormal(Determinant(transform)) && std::isfinite(transform[0] + transform[3]);
+  const std::optional<Georeference> inverse = Inverse(transform);
+  return inverse && std::isfinite(cv::norm(inverse->ToMap({1, 1})));
 }
 
 cv::Point2d Georeference::ToPixel(cv::Point2d map) const {
-  const cv::Point2d from_origin = map - ToMap({});
-  return cv::Point2d((transform[5] * from_origin.x) - (transform[2] * from_origin.y),
-                     (transform[1] * from_origin.y) - (transform[4] * from_origin.x)) /
-         Determinant(transform);
+  return Inverse(transform).value().ToMap(map);
 }
 
 std::optional<cv::Point2d> Georeference::ToLonLat(cv::Point2d pixel) const {
-  return Apply(ProjectionOf(crs, kWgs84).to_other, ToMap(pixel));
+  return Projection::Between(crs, kWgs84)->ToOther(ToMap(pixel));
 }
 
 std::optional<cv::Point2d> Georeference::ToPixel(cv::Point2d position, int epsg) const {
-  const std::optional<cv::Point2d> map = Apply(ProjectionOf(crs, epsg).from_other, position);
+  const std::optional<cv::Point2d> map = Projection::Between(crs, epsg)->FromOther(position);
   return map ? std::optional(ToPixel(*map)) : std::nullopt;
 }
 
 double Georeference::PixelSize() const {
-  const OGRSpatialReference& own = ProjectionOf(crs, kWgs84).own;
-  const double side = std::sqrt(std::abs(Determinant(transform)));
-  if (own.IsProjected() != 0) return side * own.GetLinearUnits();
-  if (own.IsGeographic() == 0) return 0;
-  const double latitude =
-      std::min(std::abs(transform[3] * own.GetAngularUnits()), 0.49 * std::numbers::pi);
-  return side * own.GetAngularUnits() * own.GetSemiMajor() * std::sqrt(std::cos(latitude));
+  const double stated =
+      std::sqrt(std::abs((transform[1] * transform[5]) - (transform[2] * transform[4]))) *
+      Projection::Between(crs, kWgs84)->metres_a_unit();
+  // Most projections are true to scale. Web Mercator's metres shrink with the latitude.
+  const double ground = SideOnTheGround(*this);
+  const auto corner = ToLonLat({});
+  const bool polar = corner && std::abs(corner->y) > 88;
+  return stated > 0 && (ground == 0 || polar || std::abs(stated - ground) < 0.05 * stated) ? stated
+                                                                                           : ground;
 }
 
 }  // namespace weft

@@ -52,7 +52,8 @@ class OpenCvReader : public ImageReader {
       raster.pixels.release();
       cv::merge(chosen, raster.pixels);
       // Many programs leave a BMP's fourth byte at 0.
-      if (channels == 4 && (format_ != ImageFormat::kBmp || cv::countNonZero(planes[3]) > 0))
+      if (channels == 4 && std::ranges::count(options_.bands, 4) == 0 &&
+          (format_ != ImageFormat::kBmp || cv::countNonZero(planes[3]) > 0))
         raster.valid = planes[3] != 0;
     }
     if (header_.transparent_grey >= 0 && channels == 1) {

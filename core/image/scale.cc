@@ -95,7 +95,8 @@ absl::StatusOr<Raster> ToStandardScale(Raster raw, const ValueRange& range) {
   // A few stray values are let through, but not ones whose fourth power would overflow.
   constexpr double kLargest = 1e5;
   cv::Mat samples = scaled.reshape(1);
-  cv::min(cv::max(samples, -kLargest), kLargest, samples);
+  cv::max(samples, -kLargest, samples);
+  cv::min(samples, kLargest, samples);
   raw.pixels = scaled;
   return raw;
 }

@@ -18,6 +18,10 @@ class Tiling {
 
   cv::Size grid() const { return {static_cast<int>(xs_.size()), static_cast<int>(ys_.size())}; }
   std::size_t count() const { return xs_.size() * ys_.size(); }
+  // In raster order.
+  cv::Point Tile(std::size_t i) const {
+    return cv::Point(cv::Point2l(i % xs_.size(), i / xs_.size()));
+  }
   cv::Rect Box(cv::Point tile) const { return {{xs_[tile.x], ys_[tile.y]}, tile_}; }
 
   // The part of the scene that is nearer to this tile's middle than to any other's.

@@ -66,7 +66,7 @@ cv::Size DisplaySize(cv::Size size) {
 
 cv::Mat3b WithLegend(const cv::Mat3b& picture, const Legend& legend) {
   const cv::Size size = DisplaySize(picture.size());
-  const double scale = std::max(1.0, size.width / 700.0);
+  const double scale = std::clamp(size.width / 700.0, 1.0, 4.0);
   const auto units = [&](int length) { return static_cast<int>(length * scale); };
   const int margin = units(24), width = std::max(size.width, kLeastSide),
             bottom = margin + size.height;

@@ -37,8 +37,8 @@ void TopK::Scan(const ModelSpace& space, const float* query, std::span<const Ind
   }
 }
 
-void TopK::Offer(const Neighbour& neighbour) {
-  if (k_ == 0 || neighbour.divergence > limit_ || !MakeRoomInGroup(neighbour)) return;
+bool TopK::Offer(const Neighbour& neighbour) {
+  if (k_ == 0 || neighbour.divergence > limit_ || !MakeRoomInGroup(neighbour)) return false;
   heap_.push_back(neighbour);
   std::ranges::push_heap(heap_, Closer);
   if (heap_.size() > k_) {
@@ -47,6 +47,7 @@ void TopK::Offer(const Neighbour& neighbour) {
     heap_.pop_back();
   }
   if (heap_.size() == k_) limit_ = heap_.front().divergence;
+  return true;
 }
 
 void TopK::ScanInParallel(std::size_t parts, const std::function<void(std::size_t, TopK&)>& scan) {

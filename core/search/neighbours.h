@@ -55,7 +55,8 @@ class TopK {
 
   // Offers those of `entries` that their lower bounds do not rule out.
   void Scan(const ModelSpace& space, const float* query, std::span<const IndexEntry> entries);
-  void Offer(const Neighbour& neighbour);
+  // False if it is of no use, and was not kept.
+  bool Offer(const Neighbour& neighbour);
 
   // Runs `scan(part, best)` for each of `parts` on every core, and offers what they find.
   void ScanInParallel(std::size_t parts, const std::function<void(std::size_t, TopK&)>& scan);

@@ -109,7 +109,7 @@ ClassEvidence LocalEvidence(LocalModels models, bool relative) {
     CostMaps costs(local->references.size());
     for (cv::Mat1f& cost : costs) cost = cv::Mat1f::zeros(windows.grid());
     tbb::parallel_for(0, windows.grid().area(), [&](int i) {
-      const cv::Point site(i % windows.grid().width, i / windows.grid().width);
+      const cv::Point site = windows.Tile(i);
       const absl::StatusOr<Signature> own = local->family.Extract(Crop(raster, windows.Box(site)));
       if (!own.ok()) return;  // Too few valid pixels say nothing either way.
       std::vector<double> nearest(costs.size(), std::numeric_limits<double>::max());

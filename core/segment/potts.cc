@@ -9,15 +9,14 @@
 namespace weft {
 namespace {
 
-// The first four reach each pair once.
 const std::array<cv::Point, 8> kSteps{
     {{-1, 0}, {0, -1}, {-1, -1}, {1, -1}, {1, 0}, {0, 1}, {1, 1}, {-1, 1}}};
 
-// Calls `visit(neighbour, weight)` for the first `steps` directions.
+// Calls `visit(neighbour, weight)`.
 template <typename Visit>
-void ForEachNeighbour(const PottsProblem& problem, cv::Point site, int steps, Visit visit) {
+void ForEachNeighbour(const PottsProblem& problem, cv::Point site, Visit visit) {
   const cv::Rect grid({}, problem.costs[0].size());
-  for (int i = 0; i < steps; ++i) {
+  for (int i = 0; i < std::ssize(kSteps); ++i) {
     const cv::Point other = site + kSteps[i];
     if (!grid.contains(other)) continue;
     float weight = problem.smoothness * (i % 4 < 2 ? 1 : 0.7071F);
@@ -56,7 +55,7 @@ bool Expand(const PottsProblem& problem, const std::vector<cv::Point>& free, int
   for (const cv::Point site : sites) {
     const int vertex = vertices(site), own = labels(site);
     float to_keep = problem.costs[own](site), to_take = problem.costs[label](site);
-    ForEachNeighbour(problem, site, 8, [&](cv::Point other, float weight) {
+    ForEachNeighbour(problem, site, [&](cv::Point other, float weight) {
       if (vertices(other) < 0) {
         to_keep += labels(other) == own ? 0 : weight;
         to_take += labels(other) == label ? 0 : weight;
@@ -92,17 +91,6 @@ cv::Mat1b CheapestLabels(const CostMaps& costs) {
   return labels;
 }
 
-double PottsEnergy(const PottsProblem& problem, const cv::Mat1b& labels) {
-  double energy = 0;
-  for (const cv::Point site : FreeSites({.costs = problem.costs})) {
-    energy += problem.costs[labels(site)](site);
-    ForEachNeighbour(problem, site, 4, [&](cv::Point other, float weight) {
-      energy += labels(other) == labels(site) ? 0 : weight;
-    });
-  }
-  return energy;
-}
-
 void RunIcm(const PottsProblem& problem, cv::Mat1b& labels) {
   constexpr int kMostSweeps = 30;
   const std::vector<cv::Point> sites = FreeSites(problem);
@@ -113,7 +101,7 @@ void RunIcm(const PottsProblem& problem, cv::Mat1b& labels) {
     for (const cv::Point site : sites) {
       std::ranges::transform(problem.costs, totals.begin(),
                              [site](const cv::Mat1f& cost) { return cost(site); });
-      ForEachNeighbour(problem, site, 8,
+      ForEachNeighbour(problem, site,
                        [&](cv::Point other, float weight) { totals[labels(other)] -= weight; });
       const auto best = std::ranges::min_element(totals);
       if (*best >= totals[labels(site)]) continue;

@@ -20,7 +20,6 @@ struct PottsProblem {
 };
 
 cv::Mat1b CheapestLabels(const CostMaps& costs);
-double PottsEnergy(const PottsProblem& problem, const cv::Mat1b& labels);
 
 // Neither ever raises the energy.
 // Iterated conditional modes: one site at a time, until none changes.

@@ -129,17 +129,50 @@ void GaussianSpace::Lift(const float* row, const float* origin, float* moments,
   pull[layout_.means] = constant;
 }
 
-simd::Planes GaussianSpace::Table(std::span<const float* const> rows) const {
+struct GaussianSpace::Lifted {
+  // Half of each divergence from these rows to those of `other`.
+  simd::Planes Times(const Lifted& other) const {
+    simd::Planes products = simd::Planes::Uninitialised(moments.rows(), other.naturals.columns());
+    simd::MatrixProduct(moments, other.naturals, products);
+    return products;
+  }
+
+  simd::Planes moments, naturals;  // A row a model, and a column a model.
+};
+
+GaussianSpace::Lifted GaussianSpace::LiftAll(std::span<const float* const> rows,
+                                             const float* origin) const {
   const int size = static_cast<int>(rows.size()), width = static_cast<int>(parameter_count()) + 1;
   const int padded = (size + simd::kProductRows - 1) / simd::kProductRows * simd::kProductRows;
-  simd::Planes moments(padded, width), naturals(width, size);
+  Lifted lifted{.moments = simd::Planes(padded, width), .naturals = simd::Planes(width, size)};
   std::vector<float> column(width);
   for (int i = 0; i < size; ++i) {
-    Lift(rows[i], rows[0], moments[i], column.data());
-    for (int k = 0; k < width; ++k) naturals[k][i] = column[k];
+    Lift(rows[i], origin, lifted.moments[i], column.data());
+    for (int k = 0; k < width; ++k) lifted.naturals[k][i] = column[k];
   }
-  simd::Planes table = simd::Planes::Uninitialised(padded, size);
-  simd::MatrixProduct(moments, naturals, table);
+  return lifted;
+}
+
+simd::Planes GaussianSpace::CrossTable(std::span<const float* const> queries,
+                                       std::span<const float* const> rows) const {
+  // Rounding grows with the distance from the origin.
+  Eigen::VectorXf origin = Eigen::VectorXf::Zero(layout_.means);
+  for (const float* query : queries)
+    origin += Eigen::VectorXf::Map(query, layout_.means) / static_cast<float>(queries.size());
+  const Lifted from = LiftAll(queries, origin.data()), to = LiftAll(rows, origin.data());
+  simd::Planes table = from.Times(to);
+  const simd::Planes back = to.Times(from);
+  for (int q = 0; q < back.columns(); ++q) {
+    for (int i = 0; i < table.columns(); ++i)
+      table[q][i] = std::max(table[q][i] + back[i][q], 0.0F);
+  }
+  return table;
+}
+
+simd::Planes GaussianSpace::Table(std::span<const float* const> rows) const {
+  const int size = static_cast<int>(rows.size());
+  const Lifted lifted = LiftAll(rows, rows[0]);
+  simd::Planes table = lifted.Times(lifted);
   for (int i = 0; i < size; ++i) {
     for (int j = 0; j < i; ++j)
       table[i][j] = table[j][i] = std::max(table[i][j] + table[j][i], 0.0F);

@@ -36,6 +36,8 @@ class GaussianSpace : public ModelSpace {
   void LowerBounds(const float* query, std::span<const float* const> rows,
                    float* out) const override;
   simd::Planes Table(std::span<const float* const> rows) const override;
+  simd::Planes CrossTable(std::span<const float* const> queries,
+                          std::span<const float* const> rows) const override;
   std::vector<GaussianTerm> GaussianTerms() const override { return terms_; }
   bool has_outlines() const override { return true; }
   void AddOutline(const float* row, Outline& outline) const override;
@@ -44,7 +46,10 @@ class GaussianSpace : public ModelSpace {
                                        Side side) const override;
 
  private:
+  struct Lifted;
+
   void Lift(const float* row, const float* origin, float* moments, float* naturals) const;
+  Lifted LiftAll(std::span<const float* const> rows, const float* origin) const;
   std::size_t norms_at() const { return parameter_count() + layout_.triangles; }
 
   std::vector<GaussianTerm> terms_;

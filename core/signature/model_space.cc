@@ -22,6 +22,16 @@ simd::Planes ModelSpace::Table(std::span<const float* const> rows) const {
   return table;
 }
 
+simd::Planes ModelSpace::CrossTable(std::span<const float* const> queries,
+                                    std::span<const float* const> rows) const {
+  simd::Planes table(static_cast<int>(queries.size()), static_cast<int>(rows.size()));
+  for (int q = 0; q < table.rows(); ++q) {
+    for (int i = 0; i < table.columns(); ++i)
+      table[q][i] = static_cast<float>(Divergence(queries[q], rows[i]));
+  }
+  return table;
+}
+
 absl::StatusOr<Signature> ModelSpace::Barycentre(std::span<const float* const> /*rows*/,
                                                  Side /*side*/) const {
   return FailedPrecondition(

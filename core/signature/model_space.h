@@ -54,6 +54,10 @@ class ModelSpace {
   // accurate around the first.
   virtual simd::Planes Table(std::span<const float* const> rows) const;
 
+  // Optional: likewise from each of `queries`, a row each, to each of `rows`.
+  virtual simd::Planes CrossTable(std::span<const float* const> queries,
+                                  std::span<const float* const> rows) const;
+
   // Optional: the terms that the divergence is the sum of, if they are all Gaussian.
   virtual std::vector<GaussianTerm> GaussianTerms() const { return {}; }
 

@@ -17,7 +17,8 @@ const std::array<cv::Point, 8> kAround{
     {{-1, -1}, {0, -1}, {1, -1}, {-1, 0}, {1, 0}, {-1, 1}, {0, 1}, {1, 1}}};
 
 const cv::Vec3f& GuideAt(const cv::Mat3f& map, cv::Point pixel, cv::Size picture) {
-  return map(pixel.y * map.rows / picture.height, pixel.x * map.cols / picture.width);
+  return map(static_cast<int>(std::int64_t{pixel.y} * map.rows / picture.height),
+             static_cast<int>(std::int64_t{pixel.x} * map.cols / picture.width));
 }
 
 }  // namespace

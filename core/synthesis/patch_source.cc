@@ -24,7 +24,7 @@ PatchSource::PatchSource(const cv::Mat4b& features, const cv::Mat& valid, int st
       std::ranges::copy(smooth(y, x).val, phases_.ptr() + row_starts_[y] + column_starts_[x]);
   }
   cv::erode(valid.empty() ? cv::Mat1b(size_, 1) : valid, fits_, cv::Mat1b(side(), side(), 1),
-            {0, 0}, 1, cv::BORDER_CONSTANT, 0);
+            {0, 0}, 1, cv::BORDER_CONSTANT | cv::BORDER_ISOLATED, 0);
   cv::findNonZero(fits_, corners_);
 }
 

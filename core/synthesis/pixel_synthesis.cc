@@ -14,7 +14,9 @@ namespace weft {
 namespace {
 
 constexpr int kTurns = 36, kMaxStride = 16, kRounds = 3;
-constexpr std::int64_t kMaxExemplar = 4096 * 4096, kMaxTurnedExemplar = 512 * 512;
+constexpr std::int64_t kMaxExemplar = 4096 * 4096;
+// The turned copies take room as the square of this, which is that of 512 x 512.
+constexpr int kMaxTurnedDiagonal = 725;
 
 // The largest patches span three eighths of the exemplar, or less if its mask leaves them no room.
 absl::StatusOr<int> TopStride(const Raster& exemplar, cv::Size output) {
@@ -110,11 +112,14 @@ absl::StatusOr<cv::Mat> SynthesiseOnce(const Raster& exemplar, cv::Size size, st
     return InvalidArgument("the exemplar is {0} x {1}, and needs {2} x {2}", trimmed.width(),
                            trimmed.height(), 2 * simd::kPatchSide);
   }
-  if (const std::int64_t limit = following ? kMaxTurnedExemplar : kMaxExemplar;
-      std::cmp_greater(trimmed.pixels.total(), limit)) {
+  if (following ? std::hypot(trimmed.width(), trimmed.height()) > kMaxTurnedDiagonal
+                : std::cmp_greater(trimmed.pixels.total(), kMaxExemplar)) {
     return InvalidArgument(
-        "the exemplar is {} x {}, and the limit {}is {} pixels; choose a region of it",
-        trimmed.width(), trimmed.height(), following ? "for following a field " : "", limit);
+        "the exemplar is {} x {}, and the limit {}; choose a region of it", trimmed.width(),
+        trimmed.height(),
+        following
+            ? fmt::format("for following a field is a diagonal of {} pixels", kMaxTurnedDiagonal)
+            : fmt::format("is {} pixels", kMaxExemplar));
   }
   WEFT_ASSIGN_OR_RETURN(int stride, TopStride(trimmed, size));
   if (following) stride = std::min(stride, 3);  // Larger patches could not bend with the field.

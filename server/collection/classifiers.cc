@@ -44,7 +44,7 @@ absl::StatusOr<Classifiers::Found> Classifiers::Get(const std::shared_ptr<ItemSt
     return Found{.trained = held};
   }
 
-  Examples examples(items->family().space(), snapshot.Entries());
+  Examples examples(items->family().space(), snapshot);
   const std::string fingerprint = Fingerprint(examples, options);
   const std::string name =
       std::array{"classifier/knn", "classifier/svm", "classifier/barycentre"}.at(

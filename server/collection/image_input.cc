@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/limits.h"
 #include "server/collection/sha256.h"
 
 namespace weft {
 namespace {
 
-absl::StatusOr<Signature> Extract(const RawImage& raw, const SignatureFamily& family) {
-  WEFT_ASSIGN_OR_RETURN(const Raster raster, raw.Standardised(family.reading()));
-  return family.Extract(raster);
+// A small file may decode to gigabytes, which the limits on requests cannot see.
+absl::StatusOr<Gate::Permit> RoomFor(cv::Size2l size) {
+  constexpr std::int64_t kSmall = 4 << 20;
+  static Gate pixels("large images", kMaxImagePixels, std::numeric_limits<std::size_t>::max());
+  return size.area() <= kSmall ? Gate::Permit() : pixels.Enter(size.area(), [] { return false; });
 }
 
 }  // namespace
@@ -28,8 +31,9 @@ absl::StatusOr<double> RawImage::PixelSizeOf(const ImageInfo& info, double pixel
 
 absl::StatusOr<RawImage> RawImage::Read(const ImageInput& image, const ReadOptions& options) {
   WEFT_ASSIGN_OR_RETURN(const auto reader, ImageReader::Open(image.bytes, options));
+  WEFT_ASSIGN_OR_RETURN(const Gate::Permit room, RoomFor(reader->info().size));
   WEFT_ASSIGN_OR_RETURN(const Cutout cutout, Cutout::Of(image.region, reader->info()));
-  RawImage raw{.window = cutout.window, .info = reader->info()};
+  RawImage raw{.window = cutout.window, .info = reader->info(), .room = room};
   WEFT_ASSIGN_OR_RETURN(raw.pixel_size, PixelSizeOf(raw.info, image.pixel_size));
   WEFT_ASSIGN_OR_RETURN(raw.raster, cutout.Read(*reader));
   raw.evidence.Add(raw.raster, raw.info);
@@ -40,6 +44,11 @@ absl::StatusOr<Raster> RawImage::Standardised(const ReadOptions& options) const 
   WEFT_ASSIGN_OR_RETURN(const ValueRange range, RangeFor(info, evidence, options));
   WEFT_ASSIGN_OR_RETURN(Raster scaled, ToStandardScale(raster, range));
   return ToCommonPixelSize(std::move(scaled), pixel_size, options);
+}
+
+absl::StatusOr<Signature> RawImage::Extract(const SignatureFamily& family) const {
+  WEFT_ASSIGN_OR_RETURN(const Raster standard, Standardised(family.reading()));
+  return family.Extract(standard);
 }
 
 Placement RawImage::Place(const std::string& scene) const {
@@ -57,17 +66,18 @@ Placement RawImage::Place(const std::string& scene) const {
   return placement;
 }
 
-absl::StatusOr<Raster> ReadAlone(const ImageInput& image, ReadOptions options) {
+absl::StatusOr<HeldRaster> ReadAlone(const ImageInput& image, ReadOptions options) {
   WEFT_ASSIGN_OR_RETURN(const RawImage raw, About(image.name, RawImage::Read(image, options)));
   if (!options.value_range && raw.info.kind == SampleKind::kFloat && !raw.evidence.empty())
     options.value_range = raw.evidence.Choose();
-  return About(image.name, raw.Standardised(options));
+  WEFT_ASSIGN_OR_RETURN(Raster raster, About(image.name, raw.Standardised(options)));
+  return HeldRaster{std::move(raster), raw.room};
 }
 
 absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const SignatureFamily& family) {
   WEFT_ASSIGN_OR_RETURN(const RawImage raw,
                         About(image.name, RawImage::Read(image, family.reading())));
-  return About(image.name, Extract(raw, family));
+  return About(image.name, raw.Extract(family));
 }
 
 absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const ItemStore& items) {
@@ -75,7 +85,7 @@ absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const ItemStore& 
   WEFT_ASSIGN_OR_RETURN(const RawImage raw,
                         About(image.name, RawImage::Read(image, family.reading())));
   WEFT_RETURN_IF_ERROR(About(image.name, CheckPixelSize(raw.pixel_size, items)));
-  return About(image.name, Extract(raw, family));
+  return About(image.name, raw.Extract(family));
 }
 
 absl::Status CheckPixelSize(double pixel_size, const ItemStore& items) {

@@ -5,6 +5,7 @@
 
 #include "core/image/region.h"
 #include "core/image/scale.h"
+#include "server/guard/gate.h"
 #include "server/store/store.h"
 
 namespace weft {
@@ -23,12 +24,14 @@ std::string ContentHash(const ImageInput& image);
 
 // Some pixels of a file, in the file's units.
 struct RawImage {
+  // A large image waits until few others are held, so hold only one at a time.
   static absl::StatusOr<RawImage> Read(const ImageInput& image, const ReadOptions& options);
   // `pixel_size` is the user's, or 0.
   static absl::StatusOr<double> PixelSizeOf(const ImageInfo& info, double pixel_size);
 
   // On the scale of 0 to 255 and at the common pixel size.
   absl::StatusOr<Raster> Standardised(const ReadOptions& options) const;
+  absl::StatusOr<Signature> Extract(const SignatureFamily& family) const;
   Placement Place(const std::string& scene = "") const;
 
   Raster raster;
@@ -36,10 +39,15 @@ struct RawImage {
   ImageInfo info;
   RangeEvidence evidence;  // Of the image, or of all of its scene.
   double pixel_size = 0;
+  Gate::Permit room;
+};
+
+struct HeldRaster : Raster {
+  Gate::Permit room;  // Its RawImage's.
 };
 
 // For an image that is compared with no other. The errors of these name the image.
-absl::StatusOr<Raster> ReadAlone(const ImageInput& image, ReadOptions options);
+absl::StatusOr<HeldRaster> ReadAlone(const ImageInput& image, ReadOptions options);
 absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const SignatureFamily& family);
 // Also refuses pixels of another size than the collection's.
 absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const ItemStore& items);

@@ -11,9 +11,7 @@
 #include <absl/strings/match.h>
 #include <fmt/format.h>
 #include <openssl/crypto.h>
-#include <openssl/err.h>
 #include <openssl/rand.h>
-#include <openssl/ssl.h>
 #include <spdlog/spdlog.h>
 
 #include "base/access.h"
@@ -43,33 +41,10 @@ absl::Status CreateToken(const std::filesystem::path& path) {
   return absl::OkStatus();
 }
 
-// gRPC and the HTTP server would only say that they cannot listen.
-absl::Status CheckTls(const TlsFiles& tls) {
-  if (tls.certificate.empty() != tls.key.empty() || (!tls.enabled() && !tls.client_ca.empty())) {
-    return InvalidArgument("TLS needs both --tls-cert and --tls-key");
-  }
-  if (!tls.enabled()) return absl::OkStatus();
-  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context(SSL_CTX_new(TLS_server_method()),
-                                                                  SSL_CTX_free);
-  const auto refuse = [](const std::string& path, std::string_view what) {
-    return InvalidArgument("{}: cannot read it as {}: {}", path, what,
-                           ERR_error_string(ERR_get_error(), nullptr));
-  };
-  SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return 0; });
-  if (SSL_CTX_use_certificate_chain_file(context.get(), tls.certificate.c_str()) != 1)
-    return refuse(tls.certificate, "a PEM certificate");
-  if (SSL_CTX_use_PrivateKey_file(context.get(), tls.key.c_str(), SSL_FILETYPE_PEM) != 1 ||
-      SSL_CTX_check_private_key(context.get()) != 1)
-    return refuse(tls.key, "the certificate's unencrypted PEM key");
-  if (!tls.client_ca.empty() && SSL_CTX_load_verify_file(context.get(), tls.client_ca.c_str()) != 1)
-    return refuse(tls.client_ca, "PEM certificates");
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<AccessControl> AccessControl::Load(const AccessOptions& options) {
-  WEFT_RETURN_IF_ERROR(CheckTls(options.tls));
+  WEFT_RETURN_IF_ERROR(LoadTls(options.tls).status());
   if (options.create_token) {
     if (options.token_file.empty()) return InvalidArgument("--create-token needs --token-file");
     WEFT_RETURN_IF_ERROR(CreateToken(options.token_file));

@@ -7,18 +7,11 @@
 #include <vector>
 
 #include "base/status.h"
+#include "server/guard/tls.h"
 
 namespace weft {
 
 enum class Access : std::uint8_t { kRead, kWrite };
-
-// Every one is a path, or empty.
-struct TlsFiles {
-  std::string certificate, key;
-  std::string client_ca;  // If set, every client needs a certificate that this has signed.
-
-  bool enabled() const { return !certificate.empty(); }
-};
 
 struct AccessOptions {
   std::string token_file, read_token_file;

@@ -6,8 +6,9 @@
 
 #include <absl/strings/str_split.h>
 
+#include "proto/json.h"
+#include "server/http/connections.h"
 #include "server/http/errors.h"
-#include "server/http/json.h"
 #include "server/rpc/service.h"
 
 namespace weft {
@@ -17,7 +18,7 @@ namespace {
 struct Exchange {
   rpc::Caller caller;
   std::string body;
-  Gate::Permit room;
+  Gate::Permit thread, room;
 
   template <typename Request>
   std::function<absl::Status(Request&)> OneRequest() {
@@ -79,7 +80,9 @@ class Gateway {
         .authorization = request.get_header_value("Authorization"),
         .request_id = rpc::Caller::RequestId(request.get_header_value("X-Request-Id")),
         .peer = fmt::format("http:{}:{}", request.remote_addr, request.remote_port),
-        .cancelled = [this] { return stopping_.load(); }};
+        .cancelled = [this, left = BoundedHttpServer::ClientHasLeft()] {
+          return stopping_ || left();
+        }};
     out.set_header("X-Request-Id", exchange->caller.request_id);
     WEFT_RETURN_IF_ERROR(service_.Screen(method, exchange->caller));
     // A foreign page cannot send this type without first asking, which is refused.
@@ -88,6 +91,7 @@ class Gateway {
     const auto size = request.get_header_value<std::uint64_t>("Content-Length");
     if (size > kMaxBodyBytes)
       return InvalidArgument("the request has {} bytes, and the limit is {}", size, kMaxBodyBytes);
+    WEFT_ASSIGN_OR_RETURN(exchange->thread, calls_.Enter(1, exchange->caller.cancelled));
     WEFT_ASSIGN_OR_RETURN(exchange->room, size <= rpc::kSmallRequest
                                               ? Gate::Permit()
                                               : bodies_.Enter(size, exchange->caller.cancelled));
@@ -110,15 +114,15 @@ class Gateway {
   }
 
   // The status line has gone by the time the call fails, so a failure is the last line.
-  void Stream(const std::shared_ptr<Exchange>& exchange, httplib::Response& out,
-              std::function<absl::Status(const LineWriter&)> call) {
+  static void Stream(const std::shared_ptr<Exchange>& exchange, httplib::Response& out,
+                     std::function<absl::Status(const LineWriter&)> call) {
     out.set_chunked_content_provider(
         "application/x-ndjson",
-        [this, exchange, call = std::move(call)](std::size_t, httplib::DataSink& sink) {
+        [exchange, call = std::move(call)](std::size_t, httplib::DataSink& sink) {
           const auto send = [&](const std::string& line) {
             return sink.write(line.data(), line.size());
           };
-          exchange->caller.cancelled = [&] { return stopping_ || !sink.is_writable(); };
+
           const absl::Status status = call(
               [&](const google::protobuf::Message& message) { return send(ToJsonLine(message)); });
           if (!status.ok()) send(ErrorJson(status));
@@ -130,6 +134,7 @@ class Gateway {
   rpc::Service& service_;
   const std::atomic<bool>& stopping_;
   Gate bodies_;
+  Gate calls_{"calls over HTTP", BoundedHttpServer::kMostCalls, 0};
 };
 
 }  // namespace

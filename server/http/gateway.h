@@ -5,10 +5,15 @@
 
 #include <httplib.h>
 
+#include "base/limits.h"
+
 namespace weft {
 namespace rpc {
 class Service;
 }
+
+// The largest message, in base 64.
+inline constexpr std::size_t kMaxBodyBytes = std::size_t{kMaxMessageBytes} / 3 * 4;
 
 // Calls are cancelled once `stopping` is true. It and `service` must outlive `server`.
 void AddGateway(httplib::Server& server, rpc::Service& service, const std::atomic<bool>& stopping);

@@ -9,9 +9,9 @@
 #include "base/access.h"
 #include "server/http/console.h"
 
+#include "server/http/connections.h"
 #include "server/http/errors.h"
 #include "server/http/gateway.h"
-#include "server/http/json.h"
 #include "server/rpc/service.h"
 
 namespace weft {
@@ -20,9 +20,6 @@ namespace {
 using httplib::Request;
 using httplib::Response;
 using Outcome = httplib::Server::HandlerResponse;
-
-// An open connection holds one, and a browser opens six.
-constexpr int kThreads = 128;
 
 const std::regex kCallPath(R"(/v1/\w{1,40})");
 
@@ -64,13 +61,6 @@ absl::Status Screen(const AccessControl& access, const Request& request) {
 }
 
 void Configure(httplib::Server& server, rpc::Service& service) {
-  server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
-  server.set_tcp_nodelay(true)
-      .set_keep_alive_max_count(100000)
-      .set_keep_alive_timeout(2)
-      .set_read_timeout(20)
-      .set_write_timeout(20);
-  server.set_payload_max_length(kMaxBodyBytes);
   server.set_error_handler(httplib::Server::HandlerWithResponse(CloseAfterError));
   server.set_pre_routing_handler([&service](const Request& request, Response& response) {
     const absl::Status status = Screen(service.access(), request);
@@ -114,11 +104,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(rpc::Service& serv
   WEFT_RETURN_IF_ERROR(service.access().CheckListener(address));
   std::unique_ptr<HttpServer> started(new HttpServer);
   Parts& parts = *started->parts_;
-  const TlsFiles& tls = service.access().tls();
-  parts.server = tls.enabled() ? std::make_unique<httplib::SSLServer>(
-                                     tls.certificate.c_str(), tls.key.c_str(),
-                                     tls.client_ca.empty() ? nullptr : tls.client_ca.c_str())
-                               : std::make_unique<httplib::Server>();
+  WEFT_ASSIGN_OR_RETURN(const TlsContext tls, LoadTls(service.access().tls()));
+  parts.server = std::make_unique<BoundedHttpServer>(tls);
   httplib::Server& server = *parts.server;
   Configure(server, service);
   AddGateway(server, service, parts.stopping);
@@ -136,8 +123,7 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(rpc::Service& serv
   listen(*listening, SOMAXCONN);  // The library's queue of 5 drops connections that come together.
   parts.listener = std::jthread([&server] { server.listen_after_bind(); });
   while (!server.is_running()) std::this_thread::yield();  // Until then it could not be stopped.
-  started->url_ =
-      fmt::format("{}://{}:{}", tls.enabled() ? "https" : "http", address.substr(0, colon), port);
+  started->url_ = fmt::format("{}://{}:{}", tls ? "https" : "http", address.substr(0, colon), port);
   return started;
 }
 

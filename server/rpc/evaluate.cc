@@ -70,7 +70,7 @@ absl::Status Handle(const Call& call, const v1::EvaluateRequest& request,
   WEFT_ASSIGN_OR_RETURN(const Filter filter, FromProto(request.filter()));
   WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
   WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
-  const Examples examples(items->family().space(), snapshot.Entries(filter));
+  const Examples examples(items->family().space(), snapshot, filter);
   const auto is_tile = [](const IndexEntry& entry) {
     return entry.item->placement != nullptr && !entry.item->placement->scene.empty();
   };

@@ -37,13 +37,29 @@ rpc::Caller CallerOf(grpc::ServerContext* context) {
   return caller;
 }
 
+absl::Status Unreadable() {
+  return InvalidArgument(
+      "a request is missing, is not the call's message, or has text that is not UTF-8");
+}
+
 template <typename Request, typename Stream>
 std::function<absl::Status(Request&)> OneRequestOf(Stream* stream) {
   return [stream](Request& request) {
-    return stream->Read(&request) ? absl::OkStatus()
-                                  : InvalidArgument(
-                                        "the request is missing, is not the call's message, or has "
-                                        "text that is not UTF-8");
+    return stream->Read(&request) ? absl::OkStatus() : Unreadable();
+  };
+}
+
+// gRPC reports a request that it cannot parse as the end of the stream. Only a parse clears a mark.
+template <typename Request, typename Stream>
+rpc::Reader<Request> ReaderOf(Stream* stream, absl::Status& parsed) {
+  return [stream, &parsed](Request* request) {
+    constexpr int kMark = google::protobuf::FieldDescriptor::kMaxNumber;
+    request->Clear();
+    Request::GetReflection()->MutableUnknownFields(request)->AddVarint(kMark, 0);
+    if (stream->Read(request)) return true;
+    const auto& unknown = Request::GetReflection()->GetUnknownFields(*request);
+    if (unknown.empty() || unknown.field(0).number() != kMark) parsed = Unreadable();
+    return false;
   };
 }
 
@@ -77,11 +93,11 @@ rpc::Writer<Response> WriterOf(Stream* stream) {
   grpc::Status Name(grpc::ServerContext* context,                                            \
                     grpc::ServerReaderWriter<v1::Name##Response, v1::Name##Request>* stream) \
       override {                                                                             \
-    const rpc::Reader<v1::Name##Request> read = [stream](auto* request) {                    \
-      return stream->Read(request);                                                          \
-    };                                                                                       \
-    return ToGrpc(service_.TwoWay(WEFT_METHOD(Name, __VA_ARGS__), CallerOf(context), read,   \
+    absl::Status parsed;                                                                     \
+    parsed.Update(service_.TwoWay(WEFT_METHOD(Name, __VA_ARGS__), CallerOf(context),         \
+                                  ReaderOf<v1::Name##Request>(stream, parsed),               \
                                   WriterOf<v1::Name##Response>(stream)));                    \
+    return ToGrpc(parsed);                                                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -121,6 +137,8 @@ void SetLimits(const rpc::Service& service, grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 60000);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // Our client does the same.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10000);
 }
 
 }  // namespace

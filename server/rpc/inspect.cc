@@ -16,7 +16,7 @@ absl::Status Handle(const Call& call, const v1::InspectRequest& request,
   const ImageFieldOptions options = ImageFieldOptions::Read(settings);
   const ReadOptions reading = ReadOptions::Read(settings);
   WEFT_ASSIGN_OR_RETURN(Settings::Map used, settings.Finish("inspect"));
-  WEFT_ASSIGN_OR_RETURN(const Raster raster, ReadAlone(FromProto(request.image()), reading));
+  WEFT_ASSIGN_OR_RETURN(const auto raster, ReadAlone(FromProto(request.image()), reading));
   WEFT_ASSIGN_OR_RETURN(const ImageField field,
                         About(request.image().name(), ImageField::Of(raster, options)));
 
@@ -44,7 +44,7 @@ absl::Status Handle(const Call& call, const v1::InspectRequest& request,
 absl::Status Handle(const Call& /*call*/, const v1::PreviewRequest& request,
                     v1::PreviewResponse& response) {
   constexpr int kSide = 1024;
-  WEFT_ASSIGN_OR_RETURN(const Raster raster, ReadAlone(FromProto(request.image()), {}));
+  WEFT_ASSIGN_OR_RETURN(const auto raster, ReadAlone(FromProto(request.image()), {}));
   response.set_jpeg(Thumbnail(raster, kSide));
   response.set_width(raster.width());
   response.set_height(raster.height());

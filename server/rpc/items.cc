@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <absl/strings/escaping.h>
+#include <xxhash.h>
 
 #include "server/collection/ingest_pipeline.h"
 #include "server/collection/items.h"
@@ -56,22 +57,23 @@ absl::Status Handle(const Call& call, const Reader<v1::IngestRequest>& read,
     return std::ranges::all_of(
         receipts, [&](const IngestReceipt& receipt) { return write(ResponseTo(receipt)); });
   });
-  absl::flat_hash_map<std::string, std::string> source_of;
+  // By a hash of its id, as a stream may have millions.
+  absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> first_with;
   std::size_t index = 0;
   do {
     if (!request.collection().empty() && request.collection() != collection) {
       return InvalidArgument("a stream serves one collection, and this one began with '{}'",
                              collection);
     }
-    const std::string& name = request.item().image().name();
-    const std::string source = name.empty() ? fmt::format("request {}", index) : name;
-    ++index;
     auto input = std::make_shared<const IngestInput>(InputFrom(std::move(*request.mutable_item())));
     Planner plan = [&store = *items, input] { return PlanIngest(store, *input); };
-    if (const auto [first, fresh] = source_of.try_emplace(input->item.id, source); !fresh) {
-      plan = [error = InvalidArgument("{} and {} have the same id '{}'", first->second, source,
-                                      input->item.id)] { return error; };
+    const XXH128_hash_t hash = XXH3_128bits(input->item.id.data(), input->item.id.size());
+    if (const auto [first, fresh] = first_with.try_emplace({hash.high64, hash.low64}, index);
+        !fresh) {
+      plan = [error = InvalidArgument("request {} and request {} have the same id '{}'",
+                                      first->second, index, input->item.id)] { return error; };
     }
+    ++index;
     if (!pipeline.Submit(input->item.id, input->image.bytes.size(), std::move(plan))) break;
   } while (read(&request));
   return absl::OkStatus();

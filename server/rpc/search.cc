@@ -50,12 +50,6 @@ absl::StatusOr<Question> QuestionFrom(const v1::SearchRequest& request, const It
   return question;
 }
 
-absl::StatusOr<SignatureFamily> FamilyFor(const Call& call, const v1::ExtractRequest& request) {
-  if (!request.has_collection()) return SignatureFamily::Create(FromProto(request.recipe()));
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-  return items->family();
-}
-
 const v1::Recipe& RecipeFor(const v1::CompareRequest& request) {
   if (request.has_recipe()) return request.recipe();
   return (request.a().has_signature() ? request.a() : request.b()).signature().recipe();
@@ -126,8 +120,16 @@ absl::Status Handle(const Call& call, const v1::FindDuplicatesRequest& request,
 
 absl::Status Handle(const Call& call, const v1::ExtractRequest& request,
                     v1::ExtractResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(const SignatureFamily family, FamilyFor(call, request));
-  WEFT_ASSIGN_OR_RETURN(const Signature signature, SignatureOf(FromProto(request.image()), family));
+  std::shared_ptr<ItemStore> items;
+  if (request.has_collection()) {
+    WEFT_ASSIGN_OR_RETURN(items, call.store.Open(request.collection()));
+  }
+  WEFT_ASSIGN_OR_RETURN(
+      const SignatureFamily family,
+      items ? items->family() : SignatureFamily::Create(FromProto(request.recipe())));
+  const ImageInput image = FromProto(request.image());
+  WEFT_ASSIGN_OR_RETURN(const Signature signature,
+                        items ? SignatureOf(image, *items) : SignatureOf(image, family));
   *response.mutable_signature() = ToProto(signature.data(), family);
   return absl::OkStatus();
 }

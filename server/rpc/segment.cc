@@ -58,7 +58,7 @@ ClassEvidence EvidenceOfWindows(const Plan& plan, std::vector<std::vector<Signat
   return LocalEvidence({.family = *plan.family,
                         .references = std::move(references),
                         .window = plan.window,
-                        .stride = plan.window / (slides ? 8 : 4)},
+                        .stride = plan.window / (slides ? 8 : 2)},
                        !slides);
 }
 
@@ -74,8 +74,7 @@ absl::StatusOr<SegmentClasses> FromExamples(const v1::SegmentRequest::Examples& 
   const auto learn = [&](int label) -> absl::Status {
     for (const auto& example : given.examples()) {
       if (example.label() != classes.labels[label]) continue;
-      WEFT_ASSIGN_OR_RETURN(const Raster raster,
-                            ReadAlone(FromProto(example.image()), plan.reading));
+      WEFT_ASSIGN_OR_RETURN(const auto raster, ReadAlone(FromProto(example.image()), plan.reading));
       if (plan.family) {
         WEFT_ASSIGN_OR_RETURN(references[label].emplace_back(),
                               About(example.image().name(), plan.family->Extract(raster)));
@@ -85,8 +84,7 @@ absl::StatusOr<SegmentClasses> FromExamples(const v1::SegmentRequest::Examples& 
       const Tiling blocks = Tiling::Covering(
           raster.pixels.size(), 1024, std::max({1024, raster.width() / 2, raster.height() / 2}));
       for (int i = 0; i < blocks.grid().area(); ++i) {
-        const FeatureMap texture = FeatureMap::OfTexture(
-            Crop(raster, blocks.Box(cv::Point(i % blocks.grid().width, i / blocks.grid().width))));
+        const FeatureMap texture = FeatureMap::OfTexture(Crop(raster, blocks.Box(blocks.Tile(i))));
         learner.Add(label, texture, texture.valid);
       }
     }
@@ -104,7 +102,7 @@ absl::StatusOr<SegmentClasses> FromExamples(const v1::SegmentRequest::Examples& 
 
 absl::StatusOr<SegmentClasses> FromCollection(const ItemStore& items, const Plan& plan) {
   WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items.candidates().Snapshot());
-  const Examples examples(plan.family->space(), snapshot.Entries());
+  const Examples examples(plan.family->space(), snapshot);
   WEFT_RETURN_IF_ERROR(CheckClasses(examples.classes()));
   std::vector<std::vector<Signature>> references(examples.classes());
   Random random(0);

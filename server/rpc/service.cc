@@ -64,6 +64,20 @@ absl::Status Service::Readiness() const {
   return open_ ? store_->CheckHealth() : Unavailable("it is still opening its store");
 }
 
+// PostgreSQL counts row by row, so a count that was slow is used for a hundred times as long.
+std::map<std::string, std::size_t> Service::ItemCounts() const {
+  const std::scoped_lock lock(counts_mutex_);
+  const auto start = std::chrono::steady_clock::now();
+  if (!open_ || start < counts_good_until_) return counts_;
+  counts_.clear();
+  for (const auto& items : store_->List().value_or(std::vector<std::shared_ptr<ItemStore>>())) {
+    if (const auto count = items->Count(); count.ok()) counts_[items->info().name] = *count;
+  }
+  const auto taken = std::chrono::steady_clock::now() - start;
+  if (taken > std::chrono::milliseconds(200)) counts_good_until_ = start + (100 * taken);
+  return counts_;
+}
+
 std::string Service::MetricsText() const {
   std::vector<Metrics::Gauge> gauges{{.name = "weft_ready",
                                       .help = "1 if searches can be answered.",
@@ -82,12 +96,8 @@ std::string Service::MetricsText() const {
       request_bytes_.used());
   add("weft_bytes_in_flight", "Bytes held for work under way.", "of", "ingests",
       ingest_bytes_.used());
-  if (const auto all = open_ ? store_->List() : Readiness(); all.ok()) {
-    for (const auto& items : *all) {
-      if (const auto count = items->Count(); count.ok())
-        add("weft_items", "Items in each collection.", "collection", items->info().name, *count);
-    }
-  }
+  for (const auto& [name, count] : ItemCounts())
+    add("weft_items", "Items in each collection.", "collection", name, count);
   return metrics_.Text(gauges);
 }
 
@@ -124,13 +134,14 @@ absl::Status Service::Admit(
       bytes <= kSmallRequest ? Gate::Permit() : request_bytes_.Enter(bytes, caller.cancelled));
   WEFT_ASSIGN_OR_RETURN(Gate::Permit turn,
                         lanes_.at(static_cast<int>(method.lane)).Enter(1, caller.cancelled));
-  return handle(
-      {.store = *store_,
-       .classifiers = classifiers_,
-       .spool = *spool_,
-       .ingest = {.bytes = ingest_bytes_, .metrics = metrics_, .cancelled = caller.cancelled},
-       .cancelled = caller.cancelled},
-      turn);
+  const Call call{
+      .store = *store_,
+      .classifiers = classifiers_,
+      .spool = *spool_,
+      .ingest = {.bytes = ingest_bytes_, .metrics = metrics_, .cancelled = caller.cancelled},
+      .cancelled = caller.cancelled};
+  if (method.lane == Lane::kLight || method.lane == Lane::kQuery) return handle(call, turn);
+  return RunAsBackground([&] { return handle(call, turn); });
 }
 
 }  // namespace weft::rpc

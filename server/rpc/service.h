@@ -3,8 +3,11 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -100,6 +103,8 @@ class Service {
   absl::Status Admit(const Method& method, const Caller& caller, std::size_t bytes,
                      const std::function<absl::Status(const Call&, Gate::Permit& turn)>& handle);
 
+  std::map<std::string, std::size_t> ItemCounts() const;
+
   AccessControl access_;
   Limits limits_;
   Metrics metrics_;
@@ -110,6 +115,10 @@ class Service {
   std::unique_ptr<Store> store_;
   std::unique_ptr<Spool> spool_;
   Classifiers classifiers_;
+
+  mutable std::mutex counts_mutex_;
+  mutable std::map<std::string, std::size_t> counts_;
+  mutable std::chrono::steady_clock::time_point counts_good_until_;
 };
 
 }  // namespace weft::rpc

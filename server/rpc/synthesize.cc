@@ -16,13 +16,16 @@ namespace {
 using Request = v1::SynthesizeRequest;
 
 absl::StatusOr<cv::Size> SizeOf(const Request& request, std::uint64_t least, std::uint64_t square) {
+  constexpr std::uint64_t kLongest = 32768;
   const std::uint64_t width = request.width(), height = request.height();
-  if (std::min(width, height) >= least && width * height <= square * square)
+  if (std::min(width, height) >= least && std::max(width, height) <= kLongest &&
+      width * height <= square * square)
     return cv::Size(static_cast<int>(width), static_cast<int>(height));
   return InvalidArgument(
-      "the size is {0} x {1}; each side must be at least {2}, and the limit is the area of {3} x "
+      "the size is {0} x {1}; each side must be from {2} to {4}, and the limit is the area of {3} "
+      "x "
       "{3}",
-      width, height, least, square);
+      width, height, least, square, kLongest);
 }
 
 const std::string& NameOf(const Request& request) {
@@ -30,7 +33,8 @@ const std::string& NameOf(const Request& request) {
 }
 
 // Ends the reading of `settings`. A stored item is read as its collection reads it.
-absl::StatusOr<Raster> ExemplarOf(const Call& call, const Request& request, Settings& settings) {
+absl::StatusOr<HeldRaster> ExemplarOf(const Call& call, const Request& request,
+                                      Settings& settings) {
   const ReadOptions reading = request.has_image() ? ReadOptions::Read(settings) : ReadOptions{};
   WEFT_RETURN_IF_ERROR(
       settings.Finish(request.as_field() ? "field synthesis" : "picture synthesis").status());
@@ -66,7 +70,7 @@ absl::Status MakeField(const Call& call, const Request& request, Settings& setti
     WEFT_RETURN_IF_ERROR(settings.Finish("field synthesis").status());
     WEFT_ASSIGN_OR_RETURN(exemplar, FieldOf(request.field()));
   } else {
-    WEFT_ASSIGN_OR_RETURN(const Raster raster, ExemplarOf(call, request, settings));
+    WEFT_ASSIGN_OR_RETURN(const auto raster, ExemplarOf(call, request, settings));
     WEFT_ASSIGN_OR_RETURN(const ImageField field,
                           About(NameOf(request), ImageField::Of(Trim(raster), analysis)));
     exemplar = field.map;
@@ -95,7 +99,7 @@ absl::Status MakePicture(const Call& call, const Request& request, Settings& set
   if (request.has_follow()) {
     WEFT_ASSIGN_OR_RETURN(options.follow, FieldOf(request.follow()));
   }
-  WEFT_ASSIGN_OR_RETURN(const Raster exemplar, ExemplarOf(call, request, settings));
+  WEFT_ASSIGN_OR_RETURN(const auto exemplar, ExemplarOf(call, request, settings));
   WEFT_ASSIGN_OR_RETURN(const SignatureFamily family,
                         SignatureFamily::Create({.preset = "multiscale"}));
   WEFT_ASSIGN_OR_RETURN(const Signature wanted, About(NameOf(request), family.Extract(exemplar)));

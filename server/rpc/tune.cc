@@ -19,7 +19,7 @@ absl::Status AddImage(Sweep& sweep, v1::TuneRequest& request) {
   WEFT_RETURN_IF_ERROR(About(image.name, ValidateItem(item)));
   if (item.label.empty())
     return About(image.name, InvalidArgument("it has no label; put it in its class's folder"));
-  WEFT_ASSIGN_OR_RETURN(const Raster raster, ReadAlone(image, sweep.base().reading()));
+  WEFT_ASSIGN_OR_RETURN(const auto raster, ReadAlone(image, sweep.base().reading()));
   return sweep.Add(std::move(item), raster);
 }
 

@@ -8,8 +8,8 @@ namespace {
 absl::StatusOr<int> ValueOf(const std::optional<RawImage>& tile, const TrainedClassifier& trained,
                             const SignatureFamily& family, const ClassMap& map) {
   if (!tile) return map.nodata;
-  WEFT_ASSIGN_OR_RETURN(const Raster raster, tile->Standardised(family.reading()));
-  WEFT_ASSIGN_OR_RETURN(const Signature signature, family.Extract(raster));
+
+  WEFT_ASSIGN_OR_RETURN(const Signature signature, tile->Extract(family));
   const Prediction prediction = trained.Predict(signature);
   return prediction.unknown ? map.unknown : prediction.label;
 }

@@ -28,9 +28,7 @@ absl::StatusOr<Scene> Scene::Of(std::unique_ptr<ImageReader> reader, double pixe
   const Tiling probes = Tiling::Covering(
       size, kProbe, std::max({kProbe, size.width / kProbesAcross, size.height / kProbesAcross}));
   for (int i = 0; i < probes.grid().area(); ++i) {
-    WEFT_ASSIGN_OR_RETURN(const Raster raw,
-                          scene.reader_->Read(probes.Box(
-                              cv::Point(i % probes.grid().width, i / probes.grid().width))));
+    WEFT_ASSIGN_OR_RETURN(const Raster raw, scene.reader_->Read(probes.Box(probes.Tile(i))));
     scene.evidence_.Add(raw, scene.info());
   }
   return scene;

@@ -117,11 +117,14 @@ class SceneIngest {
       if (record_.overview.empty()) overview_.Add(raw.raster, raw.window);
       for (int x = span.x; x < span.br().x; ++x) {
         const cv::Rect box = tiling.Box(cv::Point(x, span.y));
-        const std::optional<RawImage> tile = TileOf(raw, box, family);
+        std::optional<RawImage> tile = TileOf(raw, box, family);
         if (!tile) {
           ++empty_tiles_;
           continue;
         }
+        // A view would keep the whole span in memory while the tile waits its turn.
+        tile->raster.pixels = tile->raster.pixels.clone();
+        tile->raster.valid = tile->raster.valid.clone();
         Item item = job_.item;
         item.id += fmt::format("#{}x{}+{}+{}", box.width, box.height, box.x, box.y);
         if (!Submit(pipeline, item, item.id, *tile)) return Stopped();

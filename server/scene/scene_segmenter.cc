@@ -75,7 +75,7 @@ absl::StatusOr<SegmentClasses> SceneSegmenter::LearnFromScribbles(const Raster& 
   TextureLearner learner(classes);
   progress_.Begin("learning", blocks_.count());
   for (int i = 0; i < blocks_.grid().area(); ++i) {
-    const cv::Point block(i % blocks_.grid().width, i / blocks_.grid().width);
+    const cv::Point block = blocks_.Tile(i);
     const cv::Mat1b here = scribbles.labels(blocks_.Box(block));
     if (cv::countNonZero(here != kNoLabel) == 0) continue;
     WEFT_ASSIGN_OR_RETURN(const FeatureMap texture, TextureOf(block));
@@ -102,8 +102,7 @@ absl::StatusOr<SegmentClasses> SceneSegmenter::Discover(int classes) {
   std::vector<FeatureMap> pictures;
   progress_.Begin("learning", probes);
   for (const int i : order) {
-    WEFT_ASSIGN_OR_RETURN(pictures.emplace_back(),
-                          TextureOf({i % blocks_.grid().width, i / blocks_.grid().width}));
+    WEFT_ASSIGN_OR_RETURN(pictures.emplace_back(), TextureOf(blocks_.Tile(i)));
   }
   TextureLearner learner(classes);
   learner.Discover(pictures);

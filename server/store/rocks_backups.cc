@@ -71,6 +71,16 @@ absl::Status RocksBackups::Read(std::uint32_t id,
     std::error_code ignored;
     std::filesystem::remove_all(scratch_, ignored);
   };
+  // The engine would pass over it for an older one, without a word.
+  std::vector<rocksdb::BackupID> damaged;
+  engine->GetCorruptedBackups(&damaged);
+  rocksdb::BackupInfo newest;
+  engine->GetLatestBackupInfo(&newest).PermitUncheckedError();
+  if (id == 0 && !damaged.empty() && std::ranges::max(damaged) > newest.backup_id) {
+    return DataLoss(
+        "the newest backup, {}, is damaged; give the id of one that `weft backups` lists",
+        std::ranges::max(damaged));
+  }
   // The engine checks each file against its checksum.
   const rocksdb::Status status = id == 0 ? engine->RestoreDBFromLatestBackup(scratch_, scratch_)
                                          : engine->RestoreDBFromBackup(id, scratch_, scratch_);

@@ -26,9 +26,9 @@ std::string EndOf(std::string prefix) {
   return prefix;
 }
 
-absl::StatusOr<rocksdb::Options> MakeOptions(rocksdb::Env* env) {
+absl::StatusOr<rocksdb::Options> MakeOptions(const RocksOptions& given) {
   rocksdb::Options options;
-  if (env != nullptr) options.env = env;
+  if (given.env != nullptr) options.env = given.env;
   options.create_if_missing = true;
   // Signatures and JPEGs do not compress.
   options.compression = rocksdb::kNoCompression;
@@ -36,8 +36,11 @@ absl::StatusOr<rocksdb::Options> MakeOptions(rocksdb::Env* env) {
   options.enable_blob_files = true;
   options.min_blob_size = 2048;
   options.enable_blob_garbage_collection = true;
+  options.blob_garbage_collection_force_threshold = 0.5;
   // The default drops everything after damage in the middle of the log, acknowledged or not.
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  options.wal_recovery_mode = given.salvage
+                                  ? rocksdb::WALRecoveryMode::kPointInTimeRecovery
+                                  : rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   options.level_compaction_dynamic_level_bytes = true;
   options.keep_log_file_num = 4;
   options.max_log_file_size = 16 << 20;
@@ -78,7 +81,12 @@ absl::Status Inspect(const rocksdb::Options& options, const std::filesystem::pat
                       : DataLoss("the store is damaged: its file CURRENT is missing");
   }
   rocksdb::DB* opened = nullptr;
-  WEFT_RETURN_IF_ERROR(FromRocks(rocksdb::DB::OpenForReadOnly(options, folder, &opened)));
+  if (const rocksdb::Status status = rocksdb::DB::OpenForReadOnly(options, folder, &opened);
+      !status.ok()) {
+    return {FromRocks(status).code(), fmt::format("{}; if a power cut tore the end of its log, "
+                                                  "copy the folder and start once with --salvage",
+                                                  MessageOf(FromRocks(status)))};
+  }
   const std::unique_ptr<rocksdb::DB> db(opened);
   std::string version;
   const rocksdb::Status status = db->Get({}, kFormatKey, &version);
@@ -107,11 +115,11 @@ absl::Status FromRocks(const rocksdb::Status& status) {
 }
 
 absl::StatusOr<std::shared_ptr<RocksDb>> RocksDb::Open(const std::filesystem::path& folder,
-                                                       rocksdb::Env* env) {
+                                                       const RocksOptions& given) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) return FailedPrecondition("cannot make the folder: {}", error.message());
-  WEFT_ASSIGN_OR_RETURN(rocksdb::Options options, MakeOptions(env));
+  WEFT_ASSIGN_OR_RETURN(rocksdb::Options options, MakeOptions(given));
   rocksdb::FileLock* lock = nullptr;
   if (const rocksdb::Status status = options.env->LockFile(folder / "LOCK", &lock); !status.ok()) {
     return FailedPrecondition("cannot lock the store, so another weftd may be using it: {}",

@@ -14,6 +14,7 @@
 
 #include "base/status.h"
 #include "server/store/abandoned_keys.h"
+#include "server/store/rocks_options.h"
 
 namespace weft {
 
@@ -23,9 +24,9 @@ absl::Status FromRocks(const rocksdb::Status& status);
 class RocksDb {
  public:
   // Creates the database if `folder` has none. Refuses, unchanged, one that is damaged or of
-  // another format version. `env` may be null.
+  // another format version.
   static absl::StatusOr<std::shared_ptr<RocksDb>> Open(const std::filesystem::path& folder,
-                                                       rocksdb::Env* env);
+                                                       const RocksOptions& given);
   ~RocksDb();
 
   rocksdb::DB& raw() const { return *db_; }

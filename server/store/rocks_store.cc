@@ -132,7 +132,7 @@ class RocksStore : public Store {
 absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const std::filesystem::path& folder,
                                                       const RocksOptions& options) {
   WEFT_ASSIGN_OR_RETURN(std::shared_ptr<RocksDb> db,
-                        About(folder.string(), RocksDb::Open(folder, options.env)));
+                        About(folder.string(), RocksDb::Open(folder, options)));
   auto store = std::make_unique<RocksStore>(std::move(db), options.backups);
   WEFT_RETURN_IF_ERROR(About(folder.string(), store->LoadAll()));
   if (options.upkeep) store->StartUpkeep();

@@ -95,10 +95,14 @@ TEST_P(EveryFamily, ItsTableHasItsDivergences) {
   std::vector<const float*> rows;
   for (const char* name : {"wood", "dots", "marble"})
     rows.push_back(signatures.emplace_back(Of(Picture(name))).data());
-  const simd::Planes table = space().Table(rows);
+  const simd::Planes table = space().Table(rows),
+                     cross = space().CrossTable(rows, std::span(rows).last(2));
   for (int i = 0; i < 9; ++i) {
     const double divergence = Between(signatures[i / 3], signatures[i % 3]);
     EXPECT_NEAR(table[i / 3][i % 3], divergence, 1e-3 * divergence);
+    if (i % 3 > 0) {
+      EXPECT_NEAR(cross[i / 3][(i % 3) - 1], divergence, 1e-3 * (divergence + 10));
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include <ogr_spatialref.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
@@ -138,6 +139,52 @@ TEST(Formats, PagesAndBandsAreChosenAndNeverDroppedInSilence) {
   EXPECT_EQ(Must(Read(Encoded(cv::Mat3b(4, 4, cv::Vec3b(1, 2, 3))), {}, {.bands = {1}}))
                 .pixels.at<std::uint8_t>(0, 0),
             3);
+}
+
+TEST(Formats, BothReadersMaskAPngsTransparentColourAndNoAlphaThatIsAskedFor) {
+  const TempDir folder;
+  cv::Mat3b picture(8, 8, cv::Vec3b(255, 255, 255));
+  picture.row(2) = cv::Vec3b(255, 0, 255);
+  ASSERT_EQ(RunProgram({"convert", folder.Write("a.png", picture), "-transparent", "magenta",
+                        "PNG24:" + folder / "keyed.png"})
+                .exit_code,
+            0);
+  folder.Write("alpha.png", cv::Mat4b(8, 8, cv::Vec4b(1, 2, 3, 0)));
+  for (const auto& [name, options, valid] : {std::tuple("keyed.png", ReadOptions{}, 56),
+                                             {"alpha.png", {}, 0},
+                                             {"alpha.png", {.bands = {4, 1, 2}}, 64}}) {
+    EXPECT_EQ(ValidPixels(Must(Read(ReadBytes(folder / name), {}, options))), valid) << name;
+    EXPECT_EQ(
+        ValidPixels(Must(Must(ImageReader::OpenFile(folder / name, options))->Read({0, 0, 8, 8}))),
+        valid)
+        << name;
+  }
+}
+
+TEST(Formats, ALargePngSceneGivesTheSamePixelsInAnyOrderOfWindows) {
+  const TempDir folder;
+  const cv::Mat scene = cv::repeat(Pattern("wood", 250), 16, 16);
+  const auto reader = Must(ImageReader::OpenFile(folder.Write("a.png", scene), {}));
+  for (int i = 0; i < 12; ++i) {
+    const cv::Rect window(37 * i, i % 2 == 0 ? 3800 + i : i, 100, 100);
+    EXPECT_EQ(cv::norm(Must(reader->Read(window)).pixels, scene(window)), 0) << i;
+  }
+}
+
+TEST(Georeference, PixelsAreMeasuredOnTheGround) {
+  const auto size = [](int epsg, double x, double y, double side) {
+    OGRSpatialReference system;
+    system.importFromEPSG(epsg);
+    char* wkt = nullptr;
+    system.exportToWkt(&wkt);
+    const Georeference geo{{x, side, 0, y, 0, -side}, wkt};
+    CPLFree(wkt);
+    return geo.PixelSize();
+  };
+  EXPECT_EQ(size(32631, kEasting, kNorthing, 0.5), 0.5);
+  EXPECT_EQ(size(3031, 0, 0, 30), 30) << "at the South Pole";
+  EXPECT_NEAR(size(3857, 0, 8399738, 2), 1, 0.01) << "Web Mercator, at 60 degrees";
+  EXPECT_NEAR(size(4326, 179.99999, 60, 1e-4), 7.87, 0.01);
 }
 
 TEST(ValueRange, IsTheFewestBitsThatHoldAllButAFewHotPixels) {

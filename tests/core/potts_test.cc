@@ -13,6 +13,20 @@ PottsProblem RandomProblem(cv::Size size, int classes, int seed) {
   return problem;
 }
 
+double PottsEnergy(const PottsProblem& problem, const cv::Mat1b& labels) {
+  double energy = 0;
+  for (auto site = labels.begin(); site != labels.end(); ++site) {
+    energy += problem.costs[*site](site.pos());
+    for (const cv::Point step : {cv::Point(1, 0), {0, 1}, {1, 1}, {-1, 1}}) {
+      const cv::Point other = site.pos() + step;
+      if (!other.inside({{}, labels.size()}) || labels(other) == *site) continue;
+      const cv::Vec3f gap = problem.contrast(site.pos()) - problem.contrast(other);
+      energy += problem.smoothness / cv::norm(step) * (0.3 + (0.7 / (1 + gap.dot(gap))));
+    }
+  }
+  return energy;
+}
+
 TEST(Potts, NoExpansionThatBruteForceFindsIsBetterThanTheResult) {
   for (int seed = 0; seed < 4; ++seed) {
     const PottsProblem problem = RandomProblem({3, 3}, 3, seed);

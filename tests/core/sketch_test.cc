@@ -5,6 +5,7 @@
 #include <hwy/targets.h>
 #include <opencv2/core.hpp>
 
+#include "core/classify/examples.h"
 #include "core/image/patterns.h"
 #include "core/random.h"
 #include "core/search/index.h"
@@ -75,6 +76,23 @@ class SketchIndex : public testing::Test {
   GaussianSpace space_{{{.dimension = 13}, {.dimension = 2, .weight = 0.2}}};
   Index index_{space_};
 };
+
+TEST_F(SketchIndex, FindsTheNearestExamplesAsAScanOfThemDoes) {
+  Write(12000, 20000);
+  index_.Maintain(true);
+  const IndexSnapshot snapshot = index_.Snapshot();
+  for (const double labels : {1000.0, 600.0, 20.0}) {
+    const Examples all(space_, snapshot,
+                       {.all_of = {{.key = "label", .allowed = NumericRange{.max = labels}}}});
+    for (const Examples& examples : {all, all.Subset(all.Draw(all.size() * 2 / 3, random_))}) {
+      for (int q = 0; q < 20; ++q) {
+        const Signature query = Draw();
+        EXPECT_EQ(AnswerOf(examples.Nearest(query.data(), 8)),
+                  AnswerOf(NearestOf(space_, query.data(), examples.entries(), 8)));
+      }
+    }
+  }
+}
 
 TEST_F(SketchIndex, NoSketchIsFartherThanItsDivergenceAllowsEvenUnderAForeignBasis) {
   std::vector<Signature> signatures(200);

@@ -150,6 +150,17 @@ TEST(PixelSynthesis, TakesNothingFromInvalidPixelsAndTakesOddShapes) {
   }
 }
 
+TEST(PixelSynthesis, TakesNothingFromBeyondACropAndMakesVeryLongPictures) {
+  Raster whole{.pixels = Pattern("gravel", 128), .valid = cv::Mat1b(128, 128, 255)};
+  whole.valid({30, 30, 4, 4}) = 0;
+  const Raster view = Crop(whole, {0, 0, 64, 64});
+  EXPECT_EQ(
+      cv::norm(Picture(view, {96, 96}, 0),
+               Picture({.pixels = view.pixels.clone(), .valid = view.valid.clone()}, {96, 96}, 0)),
+      0);
+  EXPECT_EQ(Picture({.pixels = Pattern("gravel", 32)}, {70000, 16}, 0).cols, 70000);
+}
+
 // The most pixels that one shift of the exemplar explains, judged by exact 3 x 3 blocks.
 int LargestCopy(const cv::Mat3b& exemplar, const cv::Mat3b& picture) {
   const auto block = [](const cv::Mat3b& image, int x, int y) {

@@ -133,7 +133,7 @@ TEST(PublishedScores, OutexTrainedAtOneAngleIsClassifiedAtTheOthers) {
     return Path(answer["query"].get<std::string>()).parent_path().filename() ==
            answer["label"].get<std::string>();
   });
-  fmt::print("{} of {} right\n", right, answers.size());
+  Figure("outex/right", static_cast<double>(right));
   EXPECT_GE(right, 0.995 * 768);
 }
 

@@ -78,6 +78,29 @@ TEST_F(Cli, UpdatesFiltersGetsDeletesAndDrops) {
   EXPECT_EQ(server_.Json({"collections"}).size(), 0);
 }
 
+TEST_F(Cli, SortsUnlabelledImagesIntoGroupsThatCanBeNamedAndClassifiedBy) {
+  server_.Json({"ingest", "c", files_ / "in", "--label", ""});
+  server_.Json({"update", "c", "wood/0.png", "--label", "oak"});
+  server_.Json({"cluster", "c", "-k", "2", "--label"});
+  const std::string group = server_.Json({"get", "c", "dots/0.png"}).at(0)["label"];
+  EXPECT_EQ(server_.Json({"update", "c", "--where", "label=" + group, "--label", "dotted"}).size(),
+            3);
+  EXPECT_EQ(server_.Json({"describe", "c"}).at(0)["labels"],
+            (json{{"dotted", 3}, {"oak", 1}, {group == "group-0" ? "group-1" : "group-0", 2}}));
+  const std::string fresh = files_.Write("fresh.png", Pattern("dots", 96, 9));
+  EXPECT_EQ(server_.Json({"classify", "c", fresh}).at(0)["label"], "dotted");
+  server_.Json({"ingest", "c", fresh});
+  server_.Json({"cluster", "c", "-k", "1", "--label"});
+  EXPECT_EQ(server_.Json({"get", "c", "fresh.png"}).at(0)["label"], "group2-0");
+  EXPECT_EQ(server_.Weft({"update", "c", "--label", "all"}).exit_code, 2);
+}
+
+TEST_F(Cli, TextThatIsNotUtf8FailsAnIngestAndSaysSo) {
+  const Outcome outcome = server_.Weft({"ingest", "c", files_ / "in", "--label", "ch\xEAne"});
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("not UTF-8"));
+}
+
 TEST_F(Cli, ExitsOneForAFailureAndTwoForWrongUsage) {
   files_.Write("in/wood/empty.png", "");
   EXPECT_EQ(server_.Weft({"ingest", "c", files_ / "in"}).exit_code, 1);

@@ -105,6 +105,7 @@ TEST_F(Replicas, SearchExactlyOrThroughTheGraphsAndACollectionMovesBothWays) {
   for (const Arguments& more : std::vector<Arguments>{{},
                                                       {"--where", "rare=1"},
                                                       {"--where", "rare>=2"},
+                                                      {"--where", "rare<=1.5"},
                                                       {"--group-by", "label"},
                                                       {"--max-divergence", "0.3"}}) {
     Arguments search{"search", "c", queries};
@@ -179,8 +180,12 @@ TEST(SetUp, IsNeededOnceRefusesOtherShardsAndNeverShowsAPassword) {
           .err,
       HasSubstr("other shards"));
   EXPECT_THAT(weftd({"--store", alone.url() + "?dbname=template1"}).err, HasSubstr("--set-up"));
-  EXPECT_THAT(weftd({"--store", "postgresql://weft:hunter2@[oops"}).err,
-              testing::AllOf(HasSubstr("not a URL"), testing::Not(HasSubstr("hunter2"))));
+  for (const char* url :
+       {"postgresql://weft:hunter2@[oops", "postgresql://weft:hunter2/x@127.0.0.1/weft",
+        "postgresql://weft:x@hunter2@127.0.0.1/weft"}) {
+    EXPECT_THAT(weftd({"--store", url}).err,
+                testing::AllOf(HasSubstr("not a URL"), testing::Not(HasSubstr("hunter2"))));
+  }
   const TempDir folder;
   const TestServer server({"--store", alone.url()});
   server.Json({"ingest", "c", folder.Write("a.png", Pattern("wood"))});

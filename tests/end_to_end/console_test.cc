@@ -111,6 +111,20 @@ TEST(Gateway, AnotherSiteCanNeitherReadNorWrite) {
   EXPECT_EQ(Post(server, "CreateCollection", create, {{"Origin", server.url()}}).status, 200);
 }
 
+TEST(Gateway, RefusesAHeadPastItsLimitAndIgnoresRanges) {
+  const TestServer server;
+  std::signal(SIGPIPE, SIG_IGN);
+  const auto status_with = [&](int count) {
+    httplib::Headers headers;
+    for (int i = 0; i < count; ++i) headers.emplace("X-Padding", std::string(4000, 'a'));
+    const httplib::Result result = httplib::Client(server.url()).Get("/healthz", headers);
+    return result ? result->status : 0;
+  };
+  EXPECT_EQ(status_with(10), 200);
+  EXPECT_THAT(status_with(20), testing::AnyOf(0, 400));
+  EXPECT_EQ(Get(server, "/healthz", {{"Range", "bytes=0-,0-"}}).body, "alive\n");
+}
+
 TEST(Console, EveryViewWorksInChromiumWithoutAnError) {
   const TempDir folder;
   for (const char* name : {"bricks", "dots", "marble", "weave", "wood"}) {

@@ -103,6 +103,12 @@ TEST_F(Images, UnlikePixelSizesAreRefusedUnlessTheyAreResampled) {
   EXPECT_THAT(server_.Weft({"ingest", "native", "--manifest", manifest}).err,
               HasSubstr("--set pixel_size"));
 
+  EXPECT_THAT(server_
+                  .Weft({"search", "native", "--id", "fine.tif", "--positive-image",
+                         files_.Write("coarse.tif", Tiff(coarse, {.pixel_size = 2}))})
+                  .err,
+              HasSubstr("--set pixel_size"));
+
   server_.Json({"create", "common", "--set", "pixel_size=2"});
   server_.Json({"ingest", "common", "--manifest", manifest});
   EXPECT_LT(server_.Json({"search", "common", files_ / "fine.tif"}).at(0)["hits"][0]["divergence"],

@@ -34,7 +34,7 @@ class Retrieval : public testing::Test {
   // Every class of the set has `size` images.
   void Ingest(const std::string& set, int size, const std::string& preset = "multiscale") {
     folder_ = SharedPath("data/" + set);
-    name_ = set + " with " + preset;
+    name_ = set + "/" + preset;
     size_ = size;
     server_.Json({"create", name_, "--signature", preset});
     server_.Json({"ingest", name_, folder_});
@@ -55,8 +55,8 @@ class Retrieval : public testing::Test {
         relevant.push_back(hit["label"].get_ref<const std::string&>() == label);
       scores.Add(relevant, size_);
     }
-    fmt::print("{}, re-ranked by {}: ANMRR {:.4f}, ARR {:.2f}\n", name_, rerank, scores.anmrr,
-               scores.arr);
+    Figure(fmt::format("{}/{}/anmrr", name_, rerank), scores.anmrr);
+    Figure(fmt::format("{}/{}/arr", name_, rerank), scores.arr);
     return scores;
   }
 
@@ -128,7 +128,8 @@ TEST_F(Retrieval, OneRoundOfFeedbackOnTheTopTwentyCutsAnmrrByAFifth) {
     score(first, before);
     score(Must(client.Search(request)), after);
   }
-  fmt::print("ANMRR of the rest: {:.4f} before, {:.4f} after\n", before.anmrr, after.anmrr);
+  Figure("feedback/before", before.anmrr);
+  Figure("feedback/after", after.anmrr);
   EXPECT_LE(after.anmrr, 0.8 * before.anmrr);
 }
 
@@ -136,7 +137,8 @@ TEST_F(Retrieval, LearntWeightsHelpOnHeldOutItemsAndMakeARecipe) {
   Ingest("kth-tips", 81);
   const nlohmann::json tuning = server_.Json({"tune", "--collection", name_}).at(0);
   const nlohmann::json &given = tuning["candidates"][0], &learnt = tuning["candidates"][1];
-  fmt::print("{}\n", tuning.dump());
+  Figure("learnt/before", given["held_out_anmrr"]);
+  Figure("learnt/after", learnt["held_out_anmrr"]);
   EXPECT_LT(learnt["held_out_anmrr"], given["held_out_anmrr"].get<double>() - 0.005);
   const double before = Score().anmrr;
   name_ = "learnt";

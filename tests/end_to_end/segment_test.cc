@@ -125,7 +125,8 @@ TEST_F(Segment, MeetsItsTargetsOnTheTwentyMosaics) {
     }
     std::ranges::sort(wrong);
     const std::pair found((wrong[9] + wrong[10]) / 2, cv::mean(wrong)[0]);
-    fmt::print("{}: median {:.2f} %, mean {:.2f} %\n", method, found.first, found.second);
+    Figure(fmt::format("mosaics/{}/median", method), found.first);
+    Figure(fmt::format("mosaics/{}/mean", method), found.second);
     return found;
   };
   const auto [median, mean] = score("refined");

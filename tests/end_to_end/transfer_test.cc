@@ -88,6 +88,15 @@ TEST_F(Transfer, ADamagedBackupIsRefusedAndRestoresNothing) {
   EXPECT_THAT(fresh.Json({"collections"}), testing::IsEmpty());
 }
 
+TEST_F(Transfer, AnOlderBackupNeverStandsInForTheNewestUnlessItIsNamed) {
+  server_.Json({"backup"});
+  server_.Json({"backup"});
+  folder_.Write("backups/meta/2", "damage");
+  const TestServer fresh(with_backups_);
+  EXPECT_THAT(fresh.Weft({"restore"}).err, HasSubstr("the newest backup, 2, is damaged"));
+  EXPECT_EQ(fresh.Json({"restore", "1"}).at(0)["items"], 9);
+}
+
 TEST_F(Transfer, AnExportImportsToTheSameAnswersAndResumesAndOverwritesOnlyIfTold) {
   AddScene();
   const std::string file = folder_ / "c.jsonl";

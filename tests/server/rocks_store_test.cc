@@ -34,6 +34,24 @@ TEST(RocksStore, GivesBackADroppedCollectionsSpaceEvenIfItStopsFirst) {
   WaitUntil([&] { return bytes() < 500000; });
 }
 
+TEST(RocksStore, SalvagesWhatComesBeforeATornWriteOnlyIfTold) {
+  const TempDir folder, torn;
+  const auto store = Must(OpenRocksStore(folder.path()));
+  const Recipe recipe = Must(SignatureFamily::Create({})).recipe();
+  for (const char* name : {"whole", "torn"}) Must(store->Create({.name = name, .recipe = recipe}));
+  for (const Path& file : FilesUnder(folder.path())) {
+    std::string bytes = ReadBytes(file);
+    if (file.extension() == ".log") bytes.replace(bytes.size() - 20, 20, 20, '\xFF');
+    torn.Write(file.filename(), bytes);
+  }
+  EXPECT_THAT(OpenRocksStore(torn.path()).status(),
+              Fails(absl::StatusCode::kDataLoss, "--salvage"));
+  Must(OpenRocksStore(torn.path(), {.salvage = true}));
+  const auto salvaged = Must(OpenRocksStore(torn.path()));
+  EXPECT_TRUE(salvaged->Open("whole").ok());
+  EXPECT_FALSE(salvaged->Open("torn").ok());
+}
+
 TEST(RocksStore, RefusesANewerFormatWithoutTouchingIt) {
   const TempDir folder;
   Must(OpenRocksStore(folder.path()));

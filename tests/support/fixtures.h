@@ -51,6 +51,11 @@ Path SharedPath(const std::string& relative);
 bool HasSharedData();
 bool HasTool(const std::string& name);
 
+// Prints a measurement, which scripts/figures puts on its page.
+inline void Figure(std::string_view name, double value) {
+  fmt::print("figure: {} = {}\n", name, value);
+}
+
 inline constexpr bool kSanitized = WEFT_SANITIZED;
 
 #define WEFT_SKIP_WITHOUT_TOOL(name) \

@@ -57,10 +57,11 @@ std::string ConditionOf(const Filter& filter, std::vector<Parameter>& parameters
   std::string sql = "true";
   for (const Condition& condition : filter.all_of) {
     if (const auto* range = std::get_if<NumericRange>(&condition.allowed)) {
-      sql += fmt::format(" AND numbers -> ${}::text BETWEEN ${}::jsonb AND ${}::jsonb",
-                         place(fmt::to_string(HashOf(condition.key))),
-                         place(fmt::to_string(Finite(range->min))),
-                         place(fmt::to_string(Finite(range->max))));
+      // The operator -> takes text, whose collation would keep it from the shards.
+      sql +=
+          fmt::format(" AND numbers @? ${}::jsonpath",
+                      place(fmt::format(R"($."{}" ? (@ >= {} && @ <= {}))", HashOf(condition.key),
+                                        Finite(range->min), Finite(range->max))));
       continue;
     }
     std::vector<std::int64_t> hashes;

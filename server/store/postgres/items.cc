@@ -235,7 +235,7 @@ absl::StatusOr<std::size_t> Items::RemoveScene(std::string_view id) {
     WEFT_RETURN_IF_ERROR(session.Run(
         "DELETE FROM weft.extras WHERE generation = $1 AND kind = 'scene' AND name = $2",
         {tables_.generation(), Parameter::Bytes(id)}));
-    WEFT_RETURN_IF_ERROR(tables_.AddToRevision(session, ids.size()));
+    WEFT_RETURN_IF_ERROR(tables_.AddToRevision(session, std::max<std::size_t>(ids.size(), 1)));
     return ids.size();
   });
 }
@@ -264,6 +264,7 @@ absl::StatusOr<SearchResult> Items::Nearest(const Signature& query,
 }
 
 absl::StatusOr<IndexSnapshot> Items::Snapshot() const {
+  tables_.PayRevision(*pool_);
   // Read before the items are, so that a snapshot holds at least the writes that it counts.
   WEFT_ASSIGN_OR_RETURN(
       const Rows rows,

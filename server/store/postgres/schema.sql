@@ -58,7 +58,9 @@ DECLARE
   -- A search goes on through the graph until it has enough rows that pass its filter.
   -- In strict order it would throw away the near rows that it finds late.
   settings text := concat_ws(' ', place ->> 'options',
-    '-c hnsw.ef_search=100 -c hnsw.iterative_scan=relaxed_order -c jit=off');
+    '-c hnsw.ef_search=100 -c hnsw.iterative_scan=relaxed_order -c jit=off',
+    '-c synchronous_commit=on -c tcp_keepalives_idle=20 -c tcp_keepalives_interval=10',
+    '-c tcp_keepalives_count=3 -c tcp_user_timeout=50000');
   options jsonb := '{"connect_timeout": "5", "tcp_user_timeout": "20000", "keepalives_idle": "10"}'
     || place || jsonb_build_object('options', settings, 'extensions', 'vector',
                                    'batch_size', '128', 'parallel_commit', 'true');

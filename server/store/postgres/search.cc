@@ -111,10 +111,12 @@ class Search {
     if (!options_.filter.Accepts(record.item)) return absl::OkStatus();
     WEFT_ASSIGN_OR_RETURN(Signature row, tables_.space().FromParameters(record.parameters));
     const double divergence = tables_.space().Divergence(query_.data(), row.data());
-    if (divergence > found_.limit()) return absl::OkStatus();
+
     const Held& held =
         held_->emplace_back(Held{.item = std::move(record.item), .row = std::move(row)});
-    found_.Offer({.entry = {.item = &held.item, .row = held.row.data()}, .divergence = divergence});
+    if (!found_.Offer(
+            {.entry = {.item = &held.item, .row = held.row.data()}, .divergence = divergence}))
+      held_->pop_back();
     return absl::OkStatus();
   }
 

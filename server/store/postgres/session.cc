@@ -2,6 +2,7 @@
 
 #include <endian.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -59,13 +60,29 @@ std::int64_t Rows::Integer(int row, int column) const {
 
 double Rows::Real(int row, int column) const { return std::bit_cast<double>(Integer(row, column)); }
 
+absl::StatusOr<std::map<std::string, std::string>> ParseUrl(const std::string& url) {
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> parsed(
+      PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
+  std::map<std::string, std::string> options;
+  for (const PQconninfoOption* one = parsed.get(); one != nullptr && one->keyword != nullptr;
+       ++one) {
+    if (one->val != nullptr) options[one->keyword] = one->val;
+  }
+  // Part of a password with a / or an @ ends up in one of these, which libpq's errors quote.
+  const auto spoilt = [](const std::pair<std::string, std::string>& option) {
+    const auto& [key, value] = option;
+    return key == "port"
+               ? value.find_first_not_of("0123456789,") != std::string::npos
+               : (key == "host" || key == "dbname") && value.find('@') != std::string::npos;
+  };
+  if (parsed != nullptr && std::ranges::none_of(options, spoilt)) return options;
+  return InvalidArgument(
+      "it is not a URL such as postgresql://USER:PASSWORD@HOST:PORT/DATABASE; in a password, write "
+      "/ as %2F and @ as %40");
+}
+
 absl::StatusOr<std::unique_ptr<Session>> Session::Connect(const std::string& url) {
-  // libpq would quote it, password and all.
-  PQconninfoOption* parsed = PQconninfoParse(url.c_str(), nullptr);
-  if (parsed == nullptr)
-    return InvalidArgument(
-        "the store is not a URL such as postgresql://USER:PASSWORD@HOST:PORT/DATABASE");
-  PQconninfoFree(parsed);
+  WEFT_RETURN_IF_ERROR(About("the store", ParseUrl(url).status()));
   // What the URL says takes the place of these.
   const std::array<const char*, 6> keys{"connect_timeout", "tcp_user_timeout", "keepalives_idle",
                                         "application_name", "dbname"};
@@ -74,10 +91,14 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Connect(const std::string& url
   if (PQstatus(session->connection_) != CONNECTION_OK)
     return Unavailable("cannot reach PostgreSQL: {}",
                        Trimmed(PQerrorMessage(session->connection_)));
-  // A write is acknowledged only once it is durable, whatever the database's own default.
+  // A write is acknowledged only once it is durable, whatever the database's own default. The
+  // locks of a replica that vanishes go within a minute, and not after two hours.
   WEFT_RETURN_IF_ERROR(session->RunScript(
       "SET client_min_messages = error; SET jit = off; SET enable_partitionwise_aggregate = on; "
       "SET default_transaction_isolation = 'read committed'; SET search_path = public; "
+      "SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = "
+      "3; "
+      "SET tcp_user_timeout = 50000; "
       "SELECT set_config('synchronous_commit', 'on', false) WHERE "
       "current_setting('synchronous_commit') = 'off'"));
   return session;

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -47,6 +48,9 @@ class Rows {
  private:
   std::shared_ptr<pg_result> result_;
 };
+
+// Its options by keyword. No error quotes any of it.
+absl::StatusOr<std::map<std::string, std::string>> ParseUrl(const std::string& url);
 
 // One connection, for one thread at a time. A lost connection or shard is UNAVAILABLE, and a table
 // that is missing is NOT_FOUND.

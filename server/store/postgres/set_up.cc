@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include <libpq-fe.h>
 #include <nlohmann/json.hpp>
 
 #include "server/embedded_files.h"
@@ -18,16 +17,10 @@ struct Shard {
 };
 
 absl::StatusOr<Shard> ShardAt(const std::string& url) {
-  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(
-      PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
-  if (options == nullptr)
-    return InvalidArgument("it is not a URL such as postgresql://USER:PASSWORD@HOST:PORT/DATABASE");
+  WEFT_ASSIGN_OR_RETURN(const auto options, ParseUrl(url));
   nlohmann::json place = nlohmann::json::object(), login = place;
-  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
-    const std::string key = option->keyword;
-    if (option->val != nullptr)
-      (key == "user" || key == "password" ? login : place)[key] = option->val;
-  }
+  for (const auto& [key, value] : options)
+    (key == "user" || key == "password" ? login : place)[key] = value;
   return Shard{.place = place.dump(), .login = login.dump()};
 }
 

@@ -21,8 +21,8 @@ class SharedStore : public Store {
  public:
   explicit SharedStore(std::shared_ptr<Pool> pool)
       : pool_(std::move(pool)),
-        refitter_(RunPeriodically(std::chrono::milliseconds(500),
-                                  std::bind_front(&SharedStore::RefitWhatIsDue, this))) {}
+        upkeep_(RunPeriodically(std::chrono::milliseconds(500),
+                                std::bind_front(&SharedStore::KeepUp, this))) {}
 
   absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info) override {
     WEFT_RETURN_IF_ERROR(SignatureFamily::Create(info.recipe).status());
@@ -123,8 +123,16 @@ class SharedStore : public Store {
     std::erase_if(known_, [&](const auto& known) { return !generations.contains(known.first); });
   }
 
-  void RefitWhatIsDue(const std::stop_token& stop) {
+  void PayRevisions() {
+    std::unique_lock lock(mutex_);
+    const auto known = known_;
+    lock.unlock();
+    for (const auto& [generation, items] : known) items->tables().PayRevision(*pool_);
+  }
+
+  void KeepUp(const std::stop_token& stop) {
     ForgetTheDropped();
+    PayRevisions();
     // Readiness reports a database that is away.
     for (const auto& items : Select("next_basis <> 0 OR refit_at <= weft.revision(generation)")
                                  .value_or(std::vector<std::shared_ptr<Items>>())) {
@@ -138,7 +146,7 @@ class SharedStore : public Store {
   std::shared_ptr<Pool> pool_;
   mutable std::mutex mutex_;
   mutable std::map<std::int64_t, std::shared_ptr<Items>> known_;  // By generation.
-  std::jthread refitter_;
+  std::jthread upkeep_;
 };
 
 }  // namespace

@@ -104,6 +104,12 @@ absl::Status Tables::AddToRevision(Session& session, std::size_t writes) const {
       {generation(), Parameter::Number(absl::Uniform(random, 0, 64)), Parameter::Number(writes)});
 }
 
+void Tables::PayRevision(Pool& pool) const {
+  if (owes_revision_.exchange(false) &&
+      !pool.Transact([&](Session& session) { return AddToRevision(session, 1); }).ok())
+    OweRevision();
+}
+
 absl::StatusOr<std::shared_ptr<const Sketcher>> Tables::SketcherOf(Session& session,
                                                                    int basis) const {
   if (const std::scoped_lock lock(mutex_); sketchers_.contains(basis)) return sketchers_[basis];

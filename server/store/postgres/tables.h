@@ -1,6 +1,7 @@
 // One collection's tables, and the steps that transactions on them are made of.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -62,6 +63,9 @@ class Tables {
   absl::Status InsertSketches(Session& session, int basis,
                               std::span<const ItemRecord> records) const;
   absl::Status AddToRevision(Session& session, std::size_t writes) const;
+  // After a write that may have reached a shard without being counted. Call Pay again and again.
+  void OweRevision() const { owes_revision_ = true; }
+  void PayRevision(Pool& pool) const;
 
   absl::StatusOr<std::shared_ptr<const Sketcher>> SketcherOf(Session& session, int basis) const;
 
@@ -76,6 +80,7 @@ class Tables {
   int generation_;
   const ModelSpace& space_;
 
+  mutable std::atomic<bool> owes_revision_ = false;
   mutable std::mutex mutex_;
   mutable std::map<int, std::shared_ptr<const Sketcher>> sketchers_;
 };

@@ -149,9 +149,7 @@ std::vector<absl::Status> WriteItems(Pool& pool, const Tables& tables,
     });
     for (absl::Status& status : some) status.Update(committed);
     // One shard may have committed before another failed, and what is derived must not miss that.
-    if (absl::IsUnavailable(committed))
-      pool.Transact([&](Session& session) { return tables.AddToRevision(session, 1); })
-          .IgnoreError();
+    if (absl::IsUnavailable(committed)) tables.OweRevision();
   }
   return statuses;
 }

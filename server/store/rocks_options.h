@@ -1,0 +1,19 @@
+// How the embedded store is opened.
+#pragma once
+
+#include <filesystem>
+
+namespace rocksdb {
+class Env;
+}
+
+namespace weft {
+
+struct RocksOptions {
+  std::filesystem::path backups;  // Without it there are none.
+  bool salvage = false;           // Drops the writes from any damage in the log onwards.
+  bool upkeep = true;             // Of indexes and of free space, in the background.
+  rocksdb::Env* env = nullptr;    // For tests that bring their own file system.
+};
+
+}  // namespace weft
