@@ -1,18 +1,18 @@
-"""Writes the page of retrieval scores. Usage: accuracy.py BIN_FOLDER DATA_FOLDER PAGE"""
+"""Tables of scores on the public sets, through `weft ingest` and `weft evaluate`."""
 
 import contextlib
 import json
 import subprocess
-import sys
 import tempfile
 import time
-
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from baselines import BASELINES, Array
+from call_tables import row
 
 SETS = ["uc-merced", "vistex", "kth-tips", "outex-sample"]
 THESIS = ["le-mean", "le-gaussian", "le-mixture", "le-joint"]
@@ -20,33 +20,6 @@ THESIS += ["ai-mean", "ai-gaussian", "ai-mixture"]
 WAVELET = ["wavelet-gg", "copula-gg", "copula-gamma"]
 WAVELET += ["elliptical-mggd", "elliptical-student", "elliptical-sirv"]
 ROTATIONS = ["none", "centre", "mode", "exhaustive"]
-
-INTRODUCTION = """# Retrieval accuracy
-
-`scripts/accuracy-table` writes this page. Each cell is ANMRR (lower is better), then ARR in
-percent. Every image is a query and counts among its own results. Presets run with their defaults,
-through `weft ingest` and `weft evaluate`; those of the thesis were tuned by it for UC Merced.
-
-"""
-SLIDES = """
-## Berthoumieu's tables
-
-ARR in percent on VisTex in grey, which is the rate in the top 16: Weft's, then the slides' (2011).
-
-"""
-CREDITS = """
-The baselines are the thesis's, computed on grey images with scikit-image;
-`tests/bench/baselines.py` has their settings. For UC Merced, the thesis (Rosu 2018, table 3.8)
-reports 0.752 for `le-mean`, 0.558 for `le-gaussian` and 0.565 for `le-mixture`, all with `centre`.
-It cites 0.735 for LBP and 0.630 for Gabor filters.
-
-| Set | Content | Credit |
-|---|---|---|
-| uc-merced | 21 land uses x 100 aerial images, as JPEG | Yang and Newsam 2010; USGS |
-| vistex | 40 textures x 16 tiles | MIT Media Lab |
-| kth-tips | 10 materials x 81 images | Fritz, Hayman, Caputo and Eklundh |
-| outex-sample | 24 textures x 9 angles x 4 images, from Outex TC10 | Ojala et al. 2002 |
-"""
 
 
 @contextlib.contextmanager
@@ -65,14 +38,21 @@ def server(programs: Path) -> Iterator[list[str]]:
                 process.terminate()
 
 
-def preset_cell(weft: list[str], recipe: list[str], folder: Path) -> str:
+def evaluations(weft: list[str], recipe: list[str], folder: Path, *flags: str) -> list[Any]:
+    """One for each string of `flags`."""
+
     def run(*arguments: str) -> bytes:
         return subprocess.run([*weft, *arguments], check=True, capture_output=True).stdout
 
     run("create", "c", *recipe)
     run("ingest", "c", str(folder))
-    scores = json.loads(run("evaluate", "c", "--splits", "0", "--resample-rounds", "0"))
+    found = [run("evaluate", "c", "--resample-rounds", "0", *some.split()) for some in flags]
     run("drop", "c", "--yes")
+    return [json.loads(line) for line in found]
+
+
+def preset_cell(weft: list[str], recipe: list[str], folder: Path) -> str:
+    [scores] = evaluations(weft, recipe, folder, "--splits 0")
     return f"{scores['anmrr']:.3f} / {100 * scores['arr']:.1f}"
 
 
@@ -86,16 +66,16 @@ def baseline_cell(distances: Array, labels: Array) -> str:
     return f"{anmrr:.3f} / {100 * np.mean(ranks <= size):.1f}"
 
 
-def rows(programs: Path, data: Path) -> Iterator[list[str]]:
-    yield ["Signature", "Rotation", *SETS]
-    yield ["---"] * (2 + len(SETS))
+def preset_rows(weft: list[str], data: Path) -> Iterator[list[str]]:
     recipes = [(f"multiscale{variant}", "") for variant in ("", "-colour", "-grey")]
     recipes += [(preset, turn) for preset in THESIS for turn in ROTATIONS]
     recipes += [(preset, turn) for preset in WAVELET for turn in ("none", "barycentre")]
-    with server(programs) as weft:
-        for preset, turn in recipes:
-            recipe = ["--signature", preset] + (["--set", f"rotation={turn}"] if turn else [])
-            yield [f"`{preset}`", turn, *(preset_cell(weft, recipe, data / name) for name in SETS)]
+    for preset, turn in recipes:
+        recipe = ["--signature", preset] + (["--set", f"rotation={turn}"] if turn else [])
+        yield [f"`{preset}`", turn, *(preset_cell(weft, recipe, data / name) for name in SETS)]
+
+
+def baseline_rows(_weft: list[str], data: Path) -> Iterator[list[str]]:
     for method, distances in BASELINES.items():
         cells = []
         for name in SETS:
@@ -105,34 +85,34 @@ def rows(programs: Path, data: Path) -> Iterator[list[str]]:
         yield [method, "", *cells]
 
 
-def slide_rows(programs: Path, data: Path) -> Iterator[list[str]]:
-    yield ["Signature", "Wavelet", "1 scale", "2 scales"]
-    yield ["---"] * 4
+def slide_rows(weft: list[str], data: Path) -> Iterator[list[str]]:
     published = json.loads((Path(__file__).parents[1] / "golden/slides.json").read_text())
+    for preset, wavelet, *rates in published:
+        cells = []
+        for scales, rate in enumerate(rates, 1):
+            recipe = ["--signature", preset, "--set", f"wavelet={wavelet}"]
+            recipe += ["--set", f"scales={scales}"]
+            ours = preset_cell(weft, recipe, data / "vistex").split()[-1]
+            cells.append(f"{ours} / {rate:.1f}")
+        yield [f"`{preset}`", wavelet, *cells]
+
+
+def classifier_rows(weft: list[str], data: Path) -> Iterator[list[str]]:
+    methods = ["knn", *(f"svm --kernel {kernel}" for kernel in ("cauchy", "root", "thesis"))]
+    for name, share in [(SETS[0], 0.5), (SETS[0], 0.8), *((name, 0.2) for name in SETS[1:])]:
+        flags = [f"--train-fraction {share} --method {method}" for method in methods]
+        found = evaluations(weft, [], data / name, *flags)
+        yield [name, f"{100 * share:.0f} %", *(f"{100 * e['accuracy']['mean']:.1f}" for e in found)]
+
+
+TABLES = {
+    "retrieval": preset_rows,
+    "baselines": baseline_rows,
+    "slides": slide_rows,
+    "classifiers": classifier_rows,
+}
+
+
+def measure(table: str, programs: Path, data: Path) -> dict[str, str]:
     with server(programs) as weft:
-        for preset, wavelet, *rates in published:
-            cells = []
-            for scales, rate in enumerate(rates, 1):
-                recipe = ["--signature", preset, "--set", f"wavelet={wavelet}"]
-                recipe += ["--set", f"scales={scales}"]
-                ours = preset_cell(weft, recipe, data / "vistex").split()[-1]
-                cells.append(f"{ours} / {rate:.1f}")
-            yield [f"`{preset}`", wavelet, *cells]
-
-
-def table_of(lines: Iterator[list[str]]) -> str:
-    table = ""
-    for row in lines:
-        line = f"| {' | '.join(row)} |\n"
-        print(line, end="", file=sys.stderr, flush=True)
-        table += line
-    return table
-
-
-def main(programs: Path, data: Path, page: Path) -> None:
-    sets, slides = table_of(rows(programs, data)), table_of(slide_rows(programs, data))
-    page.write_text(INTRODUCTION + sets + CREDITS + SLIDES + slides)
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]))
+        return {table: "\n".join(row(*cells) for cells in TABLES[table](weft, data))}

@@ -8,7 +8,7 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include "client/client.h"
-#include "server/http/json.h"
+#include "proto/json.h"
 #include "server/store/rocks_store.h"
 #include "tests/bench/faiss_peer.h"
 #include "tests/bench/peer.h"
