@@ -77,7 +77,7 @@ class Synthesize : public Command {
     flags.Optional("--collection", &collection_,
                    "Take the exemplar from this collection's originals");
     flags.Optional("--set", &settings_,
-                   "KEY=VALUE: overrides a parameter; docs/synthesis.md lists them");
+                   "KEY=VALUE: overrides a parameter; docs/models.md lists them");
   }
 
   absl::Status Run(const Context& context) override {

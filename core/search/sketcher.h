@@ -1,7 +1,7 @@
 // Short vectors that stand for signatures in an index under the Euclidean distance.
 //
 // For a space of Gaussians, the distance between two sketches bounds the divergence from below.
-// For any other it follows the divergence as well as the outlines do. docs/search.md has the
+// For any other it follows the divergence as well as the outlines do. docs/models.md has the
 // mathematics.
 #pragma once
 

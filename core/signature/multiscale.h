@@ -1,5 +1,5 @@
 // The default signature: Gaussians over local features of texture at four scales, which do not
-// change under rotation or mirroring, and over colour. docs/signatures.md has the formulas.
+// change under rotation or mirroring, and over colour. docs/models.md has the formulas.
 #pragma once
 
 #include <memory>

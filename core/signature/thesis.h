@@ -1,4 +1,4 @@
-// The structure-tensor models of Rosu's thesis. docs/signatures.md has the formulas.
+// The structure-tensor models of Rosu's thesis. docs/models.md has the formulas.
 #pragma once
 
 #include "core/signature/extractor.h"

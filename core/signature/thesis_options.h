@@ -1,4 +1,4 @@
-// The parameters of the thesis's presets. docs/signatures.md explains each key.
+// The parameters of the thesis's presets. docs/models.md explains each key.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Signatures of one model for each wavelet subband. docs/signatures.md has the formulas.
+// Signatures of one model for each wavelet subband. docs/models.md has the formulas.
 #pragma once
 
 #include "core/signature/extractor.h"

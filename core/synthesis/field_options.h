@@ -1,4 +1,4 @@
-// The parameters of tensor-field synthesis. docs/synthesis.md explains each key.
+// The parameters of tensor-field synthesis. docs/models.md explains each key.
 #pragma once
 
 #include <cstdint>

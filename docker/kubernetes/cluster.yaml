@@ -1,4 +1,4 @@
-# Replicas over sharded PostgreSQL. README.md, one folder up, says how to make the three secrets.
+# Replicas over sharded PostgreSQL. docs/operations.md says how to make the three secrets.
 # weft-postgres-0 is the coordinator, and the others are shards.
 apiVersion: v1
 kind: Service

@@ -1,4 +1,4 @@
-# One server on its own volume. README.md, one folder up, says how to make the two secrets.
+# One server on its own volume. docs/operations.md says how to make the two secrets.
 apiVersion: v1
 kind: Service
 metadata:
