@@ -10,7 +10,7 @@ absl::StatusOr<TlsContext> LoadTls(const TlsFiles& files) {
       (!files.enabled() && !files.client_ca.empty()))
     return InvalidArgument("TLS needs both --tls-cert and --tls-key");
   if (!files.enabled()) return nullptr;
-  const TlsContext owner(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  TlsContext owner(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
   SSL_CTX* context = owner.get();
   const auto refuse = [](const std::string& path, std::string_view what) {
     return InvalidArgument("{}: cannot read it as {}: {}", path, what,
