@@ -17,6 +17,7 @@ from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.common.utils import is_connectable
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -28,12 +29,24 @@ dispatchEvent(type === "paste" ? new ClipboardEvent(type, {clipboardData: transf
 """
 
 
+class LoopbackService(Service):  # type: ignore[misc]
+    """Selenium's own asks for "localhost", which a bare root without /etc/hosts cannot resolve."""
+
+    @property
+    def service_url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    def is_connectable(self) -> bool:
+        return bool(is_connectable(self.port, "127.0.0.1"))
+
+
 class Browser:
     def __init__(self) -> None:
         options = webdriver.ChromeOptions()
         for flag in (
             "headless disable-gpu disable-quic no-first-run disable-background-networking "
-            "disable-component-update disable-sync no-proxy-server window-size=1360,1000"
+            "disable-component-update disable-sync no-proxy-server remote-debugging-pipe "
+            "window-size=1360,1000"
         ).split():
             options.add_argument(f"--{flag}")
         # Nothing but the server is looked up.
@@ -42,7 +55,7 @@ class Browser:
             options.add_argument("--no-sandbox")
         options.ignore_local_proxy_environment_variables()
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        service = Service(shutil.which("chromedriver"))
+        service = LoopbackService(shutil.which("chromedriver"))
         self.driver = webdriver.Chrome(service=service, options=options)
 
     def wait(self, condition: Callable[[], Any]) -> Any:
