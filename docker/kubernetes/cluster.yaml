@@ -84,6 +84,10 @@ spec:
           image: weft
           imagePullPolicy: IfNotPresent
           command: [weftd, --set-up]
+          securityContext: &confined
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
           env: &environment
             - name: PASSWORD
               valueFrom:
@@ -113,10 +117,7 @@ spec:
             timeoutSeconds: 10
           resources:
             requests: {cpu: "2", memory: 2Gi}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+          securityContext: *confined
           volumeMounts:
             - {name: scratch, mountPath: /tmp}
             - {name: token, mountPath: /secrets/token, readOnly: true}
