@@ -59,7 +59,8 @@ class Browser:
         self.driver = webdriver.Chrome(service=service, options=options)
 
     def wait(self, condition: Callable[[], Any]) -> Any:
-        waiter = WebDriverWait(self.driver, 120, 0.03, [StaleElementReferenceException])
+        # While a view is drawn again, what a condition looks at may be stale or missing.
+        waiter = WebDriverWait(self.driver, 120, 0.03, [StaleElementReferenceException, IndexError])
         return waiter.until(lambda _: condition())
 
     def all(self, selector: str) -> list[Any]:
