@@ -5,7 +5,6 @@
 #include <thread>
 
 #include <rocksdb/convenience.h>
-
 #include <rocksdb/file_checksum.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/merge_operator.h>
@@ -42,6 +41,7 @@ absl::StatusOr<rocksdb::Options> MakeOptions(const RocksOptions& given) {
                                   ? rocksdb::WALRecoveryMode::kPointInTimeRecovery
                                   : rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   options.level_compaction_dynamic_level_bytes = true;
+  options.disable_auto_compactions = true;  // Until StartCompacting.
   options.keep_log_file_num = 4;
   options.max_log_file_size = 16 << 20;
   options.db_host_id = "";
@@ -139,6 +139,10 @@ absl::StatusOr<std::shared_ptr<RocksDb>> RocksDb::Open(const std::filesystem::pa
     WEFT_RETURN_IF_ERROR(db->Commit(batch));
   }
   return db;
+}
+
+absl::Status RocksDb::StartCompacting() {
+  return FromRocks(db_->EnableAutoCompaction({db_->DefaultColumnFamily()}));
 }
 
 // The flush only spares the next start a replay of the log, so its failure loses nothing.

@@ -29,6 +29,9 @@ class RocksDb {
                                                        const RocksOptions& given);
   ~RocksDb();
 
+  // Compaction waits for this, so that it takes no core from loading the indexes.
+  absl::Status StartCompacting();
+
   rocksdb::DB& raw() const { return *db_; }
   std::filesystem::path folder() const { return db_->GetName(); }
 

@@ -30,7 +30,8 @@ class RocksStore : public Store {
       return true;
     };
     WEFT_RETURN_IF_ERROR(db_->Scan(std::string(kCollectionPrefix), "", load));
-    return AbandonDropped();
+    WEFT_RETURN_IF_ERROR(AbandonDropped());
+    return db_->StartCompacting();
   }
 
   void StartUpkeep() {
