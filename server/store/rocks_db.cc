@@ -34,7 +34,6 @@ absl::StatusOr<rocksdb::Options> MakeOptions(const RocksOptions& given) {
   // Pictures go to files of their own, which compaction does not rewrite.
   options.enable_blob_files = true;
   options.min_blob_size = 2048;
-  options.enable_blob_garbage_collection = true;
   options.blob_garbage_collection_force_threshold = 0.5;
   // The default drops everything after damage in the middle of the log, acknowledged or not.
   options.wal_recovery_mode = given.salvage
@@ -195,7 +194,21 @@ absl::StatusOr<std::uint64_t> RocksDb::GetCounter(std::string_view key) const {
   return count;
 }
 
+// RocksDB's collection copies the oldest pictures in every compaction, garbage or not, which would
+// slow an ingest more and more.
+void RocksDb::CollectGarbageIfWorthwhile() {
+  std::uint64_t all = 0, garbage = 0;
+  db_->GetIntProperty(rocksdb::DB::Properties::kLiveBlobFileSize, &all);
+  db_->GetIntProperty(rocksdb::DB::Properties::kLiveBlobFileGarbageSize, &garbage);
+  const bool worthwhile = garbage > all / 10;
+  if (worthwhile == db_->GetOptions().enable_blob_garbage_collection) return;
+  // After a failure, the next call tries again.
+  db_->SetOptions({{"enable_blob_garbage_collection", worthwhile ? "true" : "false"}})
+      .PermitUncheckedError();
+}
+
 void RocksDb::Reclaim(const std::stop_token& stop) {
+  CollectGarbageIfWorthwhile();
   const std::optional<std::string> prefix = abandoned_.Any();
   if (!prefix) return;
   std::atomic<bool> cancelled = false;

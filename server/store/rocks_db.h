@@ -53,14 +53,16 @@ class RocksDb {
 
   // The keys that start with `prefix` will never be read again. This is not kept over a restart.
   void Abandon(const std::string& prefix) { abandoned_.Add(prefix); }
-  // Gives the space of one abandoned prefix back to the file system. Takes long.
+  // Gives the space of one abandoned prefix back to the file system, and lets compaction give back
+  // that of replaced values. Takes long.
   void Reclaim(const std::stop_token& stop);
 
  private:
   RocksDb() = default;
 
-  AbandonedKeys abandoned_;
+  void CollectGarbageIfWorthwhile();
 
+  AbandonedKeys abandoned_;
   std::unique_ptr<rocksdb::DB> db_;
 };
 

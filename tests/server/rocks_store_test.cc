@@ -4,10 +4,39 @@
 
 #include <rocksdb/db.h>
 
+#include "server/store/rocks_db.h"
 #include "tests/support/process.h"
 
 namespace weft::test {
 namespace {
+
+TEST(RocksStore, CopiesOldPicturesOnlyToGiveBackTheSpaceOfReplacedOnes) {
+  const TempDir folder;
+  const auto db = Must(RocksDb::Open(folder.path(), {}));
+  const auto write_every = [&](int step, int start, int end) {
+    rocksdb::WriteBatch batch;
+    for (int i = start; i < end; i += step) batch.Put(std::to_string(i), std::string(5000, 'p'));
+    Must(db->Commit(batch));
+    Must(FromRocks(db->raw().Flush({})));
+  };
+  const auto compact = [&] {
+    db->Reclaim({});
+    rocksdb::CompactRangeOptions options;
+    options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForce;
+    Must(FromRocks(db->raw().CompactRange(options, nullptr, nullptr)));
+  };
+  for (int start = 0; start < 800; start += 100) write_every(1, start, start + 100);
+  const std::vector<Path> files = FilesUnder(folder.path());
+  const Path oldest =
+      *std::ranges::find(files, ".blob", [](const Path& file) { return file.extension(); });
+  compact();
+  EXPECT_TRUE(std::filesystem::exists(oldest));
+
+  write_every(2, 0, 800);
+  compact();  // This one finds the garbage.
+  compact();
+  EXPECT_FALSE(std::filesystem::exists(oldest));
+}
 
 TEST(RocksStore, GivesBackADroppedCollectionsSpaceEvenIfItStopsFirst) {
   const TempDir folder;
