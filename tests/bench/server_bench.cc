@@ -83,13 +83,16 @@ void ServedSearch(benchmark::State& state) {
   test::TestServer server;
   state.counters["ready_without_index_ms"] = Serve(corpus, server);
   const FaissScan peer(corpus);
-  server.Stop(SIGTERM);
-  const double read = WarmReadMilliseconds(test::FilesUnder(server.data() / "store/index").at(0));
+  std::vector<double> reads, starts;
+  for (int i = 0; i < 5; ++i) {
+    server.Stop(SIGTERM);
+    reads.push_back(WarmReadMilliseconds(test::FilesUnder(server.data() / "store/index").at(0)));
+    starts.push_back(Milliseconds([&] {
+      server.Start();
+      Must(Client({.address = server.address()}).Search(SearchById(0)));
+    }));
+  }
   const Client client({.address = server.address()});
-  const double ready = Milliseconds([&] {
-    server.Start();
-    Must(client.Search(SearchById(0)));
-  });
 
   std::vector<double> ours, reranked, theirs;
   for (int q = 0; state.KeepRunning(); ++q) {
@@ -112,8 +115,8 @@ void ServedSearch(benchmark::State& state) {
                          {"reranked_speedup", Mean(theirs) / Mean(reranked)},
                          {"peak_mb", server.Megabytes("VmHWM")},
                          {"memory_ratio", server.Megabytes("VmHWM") * 1e6 / peer.bytes()},
-                         {"ready_ms", ready},
-                         {"ready_ratio", ready / read}});
+                         {"ready_ms", Median(starts)},
+                         {"ready_ratio", Median(starts) / Median(reads)}});
 }
 
 // Each side is timed from a request that is ready to send to the last byte of its answer.
