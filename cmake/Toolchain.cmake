@@ -20,7 +20,9 @@ add_link_options(-Wl,--as-needed)
 
 if(WEFT_SANITIZE)
   add_compile_options(-O2 -g1 -DNDEBUG -fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all)
-  # With this macro protobuf's maps have more fields than in the library that Debian built.
-  add_compile_options($<$<STREQUAL:${WEFT_SANITIZE},thread>:-U__SANITIZE_THREAD__>)
   add_link_options(-fsanitize=${WEFT_SANITIZE})
+endif()
+if(WEFT_SANITIZE STREQUAL thread)
+  # With this macro protobuf's maps have more fields than in the library that Debian built.
+  add_compile_options(-U__SANITIZE_THREAD__)
 endif()
