@@ -22,9 +22,8 @@ absl::StatusOr<cv::Size> SizeOf(const Request& request, std::uint64_t least, std
       width * height <= square * square)
     return cv::Size(static_cast<int>(width), static_cast<int>(height));
   return InvalidArgument(
-      "the size is {0} x {1}; each side must be from {2} to {4}, and the limit is the area of {3} "
-      "x "
-      "{3}",
+      "the size is {0} x {1}; each side must be from {2} to {4}, "
+      "and the limit is the area of {3} x {3}",
       width, height, least, square, kLongest);
 }
 

@@ -96,9 +96,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Connect(const std::string& url
   WEFT_RETURN_IF_ERROR(session->RunScript(
       "SET client_min_messages = error; SET jit = off; SET enable_partitionwise_aggregate = on; "
       "SET default_transaction_isolation = 'read committed'; SET search_path = public; "
-      "SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = "
-      "3; "
-      "SET tcp_user_timeout = 50000; "
+      "SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; "
+      "SET tcp_keepalives_count = 3; SET tcp_user_timeout = 50000; "
       "SELECT set_config('synchronous_commit', 'on', false) WHERE "
       "current_setting('synchronous_commit') = 'off'"));
   return session;

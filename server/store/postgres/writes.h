@@ -7,7 +7,7 @@
 
 namespace weft::postgres {
 
-// PostgreSQL's indexes take no longer ones.
+// Refuses an id that is too long for PostgreSQL's indexes.
 absl::Status CheckIdLength(std::string_view id);
 
 // As ItemStore::Write.
