@@ -26,7 +26,7 @@ install(FILES cmake/weftConfig.cmake cmake/Dependencies.cmake
 install(TARGETS weft COMPONENT programs)
 install(DIRECTORY proto/weft DESTINATION "${data_dir}/weft/proto" COMPONENT programs)
 install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DOCDIR}" COMPONENT programs)
-install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" COMPONENT programs)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" COMPONENT programs)
 install(FILES packaging/completion.bash DESTINATION "${data_dir}/bash-completion/completions"
         RENAME weft COMPONENT programs)
 install(FILES packaging/completion.zsh DESTINATION "${data_dir}/zsh/vendor-completions"
@@ -40,6 +40,7 @@ install(TARGETS weftd COMPONENT programs)
 install(FILES packaging/completion.bash DESTINATION "${data_dir}/bash-completion/completions"
         RENAME weftd COMPONENT programs)
 install(FILES packaging/weftd.service DESTINATION lib/systemd/system COMPONENT programs)
+install(FILES packaging/weft.sysusers DESTINATION lib/sysusers.d RENAME weft.conf COMPONENT programs)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
@@ -49,6 +50,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_NAME weft)
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PROGRAMS_PACKAGE_CONTROL_EXTRA "${PROJECT_SOURCE_DIR}/packaging/postinst")
 set(CPACK_DEBIAN_DEV_PACKAGE_NAME libweft-dev)
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
 string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS pkg-config libabsl-dev libeigen3-dev libfmt-dev

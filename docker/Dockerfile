@@ -14,7 +14,7 @@ RUN --mount=type=bind,from=build,source=/source/build/packages,target=/packages 
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends /packages/weft_*.deb \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin weft \
-    && install -d -o weft -g weft /data
+    && install -d -o weft -g weft /data /backups
 USER 10001:10001
 # `weft` reads the same token file, so it works inside the container without flags.
 ENV WEFT_DATA=/data \

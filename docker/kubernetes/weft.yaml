@@ -1,4 +1,5 @@
-# One server on its own volume. docs/operations.md says how to make the two secrets.
+# One server with a volume for its data and another for its backups.
+# docs/operations.md says how to make the two secrets.
 apiVersion: v1
 kind: Service
 metadata:
@@ -8,6 +9,15 @@ spec:
   ports:
     - {name: grpc, port: 50051}
     - {name: https, port: 8080}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: weft-backups
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 100Gi}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
@@ -37,7 +47,7 @@ spec:
             - {name: WEFT_TOKEN_FILE, value: /secrets/token/token}
             - {name: WEFT_TLS_CERT, value: /secrets/tls/tls.crt}
             - {name: WEFT_TLS_KEY, value: /secrets/tls/tls.key}
-            - {name: WEFT_BACKUP_DIR, value: /data/backups}
+            - {name: WEFT_BACKUP_DIR, value: /backups}
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: https, containerPort: 8080}
@@ -55,9 +65,13 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: data, mountPath: /data}
+            - {name: backups, mountPath: /backups}
+            - {name: scratch, mountPath: /tmp}
             - {name: token, mountPath: /secrets/token, readOnly: true}
             - {name: tls, mountPath: /secrets/tls, readOnly: true}
       volumes:
+        - {name: backups, persistentVolumeClaim: {claimName: weft-backups}}
+        - {name: scratch, emptyDir: {}}
         - {name: token, secret: {secretName: weft-token}}
         - {name: tls, secret: {secretName: weft-tls}}
   volumeClaimTemplates:

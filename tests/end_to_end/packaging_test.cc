@@ -93,5 +93,41 @@ TEST(Compose, PublishesOnlyOnLoopback) {
   }
 }
 
+TEST(Compose, GivesBackupsAndTemporaryFilesVolumesOfTheirOwn) {
+  WEFT_SKIP_WITHOUT_TOOL("docker-compose");
+  const nlohmann::json service =
+      nlohmann::json::parse(Output({"docker-compose", "-f", SourcePath("docker/compose.yaml"),
+                                    "config", "--format", "json"}))["services"]["weft"];
+  std::map<std::string, std::string> sources;
+  for (const nlohmann::json& volume : service["volumes"])
+    sources[volume["target"]] = volume["source"];
+  const std::string backups = service["environment"]["WEFT_BACKUP_DIR"];
+  ASSERT_THAT(sources,
+              testing::IsSupersetOf({testing::Key(backups), testing::Key(std::string("/tmp"))}));
+  EXPECT_NE(sources[backups], sources["/data"]);
+}
+
+TEST(Kubernetes, GivesBackupsAndTemporaryFilesVolumesOfTheirOwn) {
+  EXPECT_EQ(Output({"/usr/bin/python3", "-c", R"(
+import sys, yaml
+pod = [d for d in yaml.safe_load_all(open(sys.argv[1])) if d["kind"] == "StatefulSet"][0]
+pod = pod["spec"]["template"]["spec"]
+mounts = {m["mountPath"]: m["name"] for m in pod["containers"][0]["volumeMounts"]}
+kinds = {v["name"]: [k for k in v if k != "name"][0] for v in pod["volumes"]}
+backups = {e["name"]: e["value"] for e in pod["containers"][0]["env"]}["WEFT_BACKUP_DIR"]
+print(kinds[mounts[backups]], kinds[mounts["/tmp"]]))",
+                    SourcePath("docker/kubernetes/weft.yaml")}),
+            "persistentVolumeClaim emptyDir\n");
+}
+
+TEST(SystemdUnit, NeverGivesUpAndMayWriteToABackupFolderOutsideItsState) {
+  const std::string unit = ReadBytes(SourcePath("packaging/weftd.service"));
+  // systemd reads this key only in the first section.
+  EXPECT_LT(unit.find("\nStartLimitIntervalSec=0\n"), unit.find("[Service]"));
+  for (const char* confining : {"\nDynamicUser=", "\nProtectSystem=strict",
+                                "\nProtectHome=", "WEFT_BACKUP_DIR=/var/lib/weft"})
+    EXPECT_THAT(unit, testing::Not(testing::HasSubstr(confining)));
+}
+
 }  // namespace
 }  // namespace weft::test
