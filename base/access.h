@@ -20,6 +20,9 @@
 
 namespace weft {
 
+// gRPC's health service says of this name whether the server takes writes.
+inline constexpr const char* kWritesHealthService = "weft.v1.WeftService.Writes";
+
 // The host of HOST, HOST:PORT or [HOST]:PORT.
 inline std::string HostOf(std::string_view address) {
   if (address.starts_with('[')) return std::string(address.substr(1, address.find(']') - 1));

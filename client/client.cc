@@ -4,11 +4,28 @@
 
 #include <grpcpp/channel.h>
 
+#include "base/access.h"
 #include "client/connection.h"
 #include "client/ingest_stream.h"
 #include "grpc/health/v1/health.grpc.pb.h"
 
 namespace weft {
+namespace {
+
+// `serving` is left as it is unless the server answers.
+grpc::Status AskHealth(const Connection& connection, grpc::ClientContext& context,
+                       const std::string& service, bool& serving) {
+  namespace health = grpc::health::v1;
+  health::HealthCheckRequest request;
+  request.set_service(service);
+  health::HealthCheckResponse response;
+  grpc::Status status =
+      health::Health::NewStub(connection.channel())->Check(&context, request, &response);
+  if (status.ok()) serving = response.status() == health::HealthCheckResponse::SERVING;
+  return status;
+}
+
+}  // namespace
 
 Client::Client(ClientOptions options)
     : connection_(std::make_shared<Connection>(std::move(options))) {}
@@ -51,16 +68,34 @@ WEFT_CALL(CreateBackup, kLong)
 WEFT_CALL(ListBackups, kLong)
 
 absl::Status Client::CheckHealth() const {
-  namespace health = grpc::health::v1;
-  health::HealthCheckRequest request;
-  request.set_service(v1::WeftService::service_full_name());
-  const auto stub = health::Health::NewStub(connection_->channel());
   return connection_->Retry(Connection::Length::kShort, [&](grpc::ClientContext& context) {
-    health::HealthCheckResponse response;
-    grpc::Status status = stub->Check(&context, request, &response);
-    if (!status.ok() || response.status() == health::HealthCheckResponse::SERVING) return status;
+    bool serving = false;
+    grpc::Status status =
+        AskHealth(*connection_, context, v1::WeftService::service_full_name(), serving);
+    if (!status.ok() || serving) return status;
     return grpc::Status(grpc::StatusCode::UNAVAILABLE, "it is not serving");
   });
+}
+
+absl::StatusOr<v1::GetStatusResponse> Client::GetStatus() const {
+  v1::GetStatusResponse response;
+  const absl::Status told =
+      connection_->Retry(Connection::Length::kShort, [&](grpc::ClientContext& context) {
+        return connection_->stub().GetStatus(&context, {}, &response);
+      });
+  if (told.ok()) return response;
+  if (absl::IsUnavailable(told) || absl::IsDeadlineExceeded(told)) return told;
+  // gRPC's health service needs no token, and waits for no other call.
+  WEFT_RETURN_IF_ERROR(CheckHealth());
+  bool writable = true;
+  connection_
+      ->Retry(Connection::Length::kShort,
+              [&](grpc::ClientContext& context) {
+                return AskHealth(*connection_, context, kWritesHealthService, writable);
+              })
+      .IgnoreError();
+  response.set_read_only(!writable);
+  return response;
 }
 
 absl::Status Client::Ingest(const IngestJob& job) const { return RunIngestJob(*connection_, job); }

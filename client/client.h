@@ -17,6 +17,7 @@
 #include "weft/v1/scenes.pb.h"
 #include "weft/v1/search.pb.h"
 #include "weft/v1/segment.pb.h"
+#include "weft/v1/status.pb.h"
 #include "weft/v1/synthesis.pb.h"
 #include "weft/v1/transfer.pb.h"
 
@@ -76,6 +77,8 @@ class Client {
 
   // Succeeds if the server can answer searches.
   absl::Status CheckHealth() const;
+  // Without a token that the server knows, only `read_only` is filled in.
+  absl::StatusOr<v1::GetStatusResponse> GetStatus() const;
 
   absl::StatusOr<v1::CreateCollectionResponse> CreateCollection(
       const v1::CreateCollectionRequest& request) const;
@@ -103,11 +106,17 @@ class Client {
   // Sends whatever part of a scene the server does not have yet, and returns its upload id.
   absl::StatusOr<std::string> Upload(const std::filesystem::path& path,
                                      const OnProgress& on_progress = nullptr) const;
-  // Calls `done` once an item, and returns the number of tiles that were left out as empty.
+  // Uploads a scene, and runs `use` with its upload id. A call that succeeds ends the upload, so if
+  // only its reply is lost, the retry finds none. This then uploads the scene and runs `use` again.
+  absl::Status WithUpload(const std::filesystem::path& path,
+                          const std::function<absl::Status(const std::string& upload_id)>& use,
+                          const OnProgress& on_progress = nullptr) const;
+  // Calls `done` once an item, and returns the number of tiles that were left out as empty. The
+  // server's last response, which names the scene's leftover items, goes to `summary`.
   absl::StatusOr<std::size_t> IngestScene(
       const v1::IngestSceneRequest& request,
       const std::function<void(const v1::IngestResponse&)>& done,
-      const OnProgress& on_progress = nullptr) const;
+      const OnProgress& on_progress = nullptr, v1::IngestSceneResponse* summary = nullptr) const;
   absl::StatusOr<v1::ClassifySceneResponse> ClassifyScene(
       const v1::ClassifySceneRequest& request, const OnProgress& on_progress = nullptr) const;
   absl::StatusOr<v1::GetSceneResponse> GetScene(const v1::GetSceneRequest& request) const;
@@ -143,6 +152,8 @@ class Client {
   absl::StatusOr<v1::CreateBackupResponse> CreateBackup(
       const v1::CreateBackupRequest& request) const;
   absl::StatusOr<v1::ListBackupsResponse> ListBackups(const v1::ListBackupsRequest& request) const;
+  absl::StatusOr<v1::VerifyBackupsResponse> VerifyBackups(
+      const v1::VerifyBackupsRequest& request, const OnProgress& on_progress = nullptr) const;
   absl::StatusOr<v1::RestoreBackupResponse> RestoreBackup(
       const v1::RestoreBackupRequest& request, const OnProgress& on_progress = nullptr) const;
 

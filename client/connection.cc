@@ -1,6 +1,7 @@
 #include "client/connection.h"
 
 #include <netdb.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -101,17 +102,25 @@ std::chrono::milliseconds Connection::Timeout(Length length) const {
 
 absl::Status Connection::Retry(
     Length length, const std::function<grpc::Status(grpc::ClientContext&)>& attempt) const {
+  // A generator's state would be copied by a fork, so each key comes from the system's entropy.
+  std::array<std::uint64_t, 2> random{};
+  if (getentropy(random.data(), sizeof random) != 0) return Internal("the system has no entropy");
+  const std::string key = fmt::format("{:016x}{:016x}", random[0], random[1]);
   for (Backoff backoff(*this);;) {
     grpc::ClientContext context;
+    context.AddMetadata("idempotency-key", key);
     WEFT_RETURN_IF_ERROR(Authorise(context));
     context.set_deadline(std::chrono::system_clock::now() + Timeout(length));
-    absl::Status status = Explain(attempt(context));
+    absl::Status status = Explain(attempt(context), context);
     if (!backoff.ShouldRetry(status)) return status;
   }
 }
 
-absl::Status Connection::Explain(const grpc::Status& status) const {
-  if (status.error_code() == grpc::StatusCode::UNAVAILABLE) {
+absl::Status Connection::Explain(const grpc::Status& status,
+                                 const grpc::ClientContext& context) const {
+  // Every answer that a handler gives has a request id, and its own words.
+  if (status.error_code() == grpc::StatusCode::UNAVAILABLE &&
+      !context.GetServerTrailingMetadata().contains("x-request-id")) {
     return Unavailable("the server at {} is unavailable; is weftd running there, {} TLS? ({})",
                        options_.address, options_.tls ? "with" : "without", status.error_message());
   }

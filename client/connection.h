@@ -24,12 +24,13 @@ class Connection {
   // Adds the token to a call, unless that would be unsafe.
   absl::Status Authorise(grpc::ClientContext& context) const;
 
-  // Runs `attempt`, which makes one call, with a deadline and as often as Backoff allows.
+  // Runs `attempt`, which makes one call, with a deadline and as often as Backoff allows. Each
+  // attempt has the same idempotency key, so the server does the work once.
   absl::Status Retry(Length length,
                      const std::function<grpc::Status(grpc::ClientContext&)>& attempt) const;
 
   // Says in plain words what went wrong with the connection itself.
-  absl::Status Explain(const grpc::Status& status) const;
+  absl::Status Explain(const grpc::Status& status, const grpc::ClientContext& context) const;
 
  private:
   ClientOptions options_;

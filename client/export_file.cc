@@ -13,7 +13,7 @@ namespace {
 
 namespace util = google::protobuf::util;
 
-constexpr int kFormat = 1, kItemsARequest = 500;
+constexpr int kFormat = 2, kItemsARequest = 500;
 constexpr std::size_t kBytesARequest = 4 << 20;
 
 absl::Status WriteLine(const v1::ExportLine& line, std::ostream& out) {
@@ -52,8 +52,8 @@ class ExportReader {
 
  private:
   absl::Status Start(const v1::ExportLine::Start& start) {
-    if (start.format() != kFormat)
-      return FailedPrecondition("the export has format {}, and this Weft reads format {}",
+    if (start.format() == 0 || start.format() > kFormat)
+      return FailedPrecondition("the export has format {}, and this Weft reads formats 1 to {}",
                                 start.format(), kFormat);
     collection_ = start.collection();
     return absl::OkStatus();

@@ -36,12 +36,12 @@ class Attempt {
     writer.join();
     reader.join();
     const grpc::Status status = stream_->Finish();
-    if (stalled) return connection_.Explain({grpc::StatusCode::DEADLINE_EXCEEDED, ""});
+    if (stalled) return connection_.Explain({grpc::StatusCode::DEADLINE_EXCEEDED, ""}, context_);
     // We did not cancel, so the server did, as it does when it stops.
     if (status.error_code() == grpc::StatusCode::CANCELLED) {
-      return connection_.Explain({grpc::StatusCode::UNAVAILABLE, "it stopped"});
+      return connection_.Explain({grpc::StatusCode::UNAVAILABLE, "it stopped"}, context_);
     }
-    return status.ok() ? refusal_ : connection_.Explain(status);
+    return status.ok() ? refusal_ : connection_.Explain(status, context_);
   }
 
  private:

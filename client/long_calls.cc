@@ -44,6 +44,7 @@ WEFT_STREAMED(Rebuild)
 WEFT_STREAMED(RestoreBackup)
 WEFT_STREAMED(Segment)
 WEFT_STREAMED(Synthesize)
+WEFT_STREAMED(VerifyBackups)
 
 absl::StatusOr<v1::Tuning> Client::Tune(const TuneJob& job, const OnProgress& on_progress) const {
   v1::TuneResponse response;

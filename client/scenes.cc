@@ -49,24 +49,49 @@ absl::StatusOr<std::string> Client::Upload(const std::filesystem::path& path,
   }
 }
 
+absl::Status Client::WithUpload(const std::filesystem::path& path,
+                                const std::function<absl::Status(const std::string&)>& use,
+                                const OnProgress& on_progress) const {
+  WEFT_ASSIGN_OR_RETURN(std::string id, About(path.string(), Upload(path, on_progress)));
+  absl::Status status = use(id);
+  if (!absl::IsFailedPrecondition(status)) return status;
+  // Only an upload that has something to send reports progress.
+  bool was_gone = false;
+  const auto note = [&](const v1::Progress& progress) {
+    was_gone = true;
+    return !on_progress || on_progress(progress);
+  };
+  WEFT_ASSIGN_OR_RETURN(id, About(path.string(), Upload(path, note)));
+  return was_gone ? use(id) : status;
+}
+
 absl::StatusOr<std::size_t> Client::IngestScene(
     const v1::IngestSceneRequest& request,
-    const std::function<void(const v1::IngestResponse&)>& done,
-    const OnProgress& on_progress) const {
+    const std::function<void(const v1::IngestResponse&)>& done, const OnProgress& on_progress,
+    v1::IngestSceneResponse* summary) const {
   absl::flat_hash_set<std::string> reported;  // A retry acknowledges them again.
   v1::IngestSceneResponse response;
   WEFT_RETURN_IF_ERROR(
       connection_->Retry(Connection::Length::kLong, [&](grpc::ClientContext& context) {
         const auto stream = connection_->stub().IngestScene(&context, request);
+        absl::Status refusal;  // Of an item that is worth sending again.
         while (stream->Read(&response)) {
           for (const v1::IngestResponse& item : response.items()) {
-            if (reported.insert(item.id()).second) done(item);
+            if (const absl::Status status = ToStatus(item.error()); IsPassing(status)) {
+              refusal = status;
+            } else if (reported.insert(item.id()).second) {
+              done(item);
+            }
           }
           if (response.has_progress() && on_progress && !on_progress(response.progress()))
             context.TryCancel();
         }
-        return stream->Finish();
+        const grpc::Status status = stream->Finish();
+        return status.ok() ? grpc::Status(static_cast<grpc::StatusCode>(refusal.code()),
+                                          std::string(MessageOf(refusal)))
+                           : status;
       }));
+  if (summary != nullptr) *summary = response;
   return response.empty_tiles();
 }
 

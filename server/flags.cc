@@ -24,9 +24,15 @@ std::variant<Flags, int> Flags::Parse(int argc, char** argv) {
   };
   add("data", flags.data, "The folder to keep collections in; made if missing");
   add("salvage", flags.salvage,
-      "Open a store whose log is damaged, without the writes from the damage onwards");
+      "Open a store whose log is damaged, with all that is intact, and say what is lost");
   add("store", flags.store, "A postgresql:// URL to keep them at instead");
-  add("set-up", flags.set_up, "Make the store's schema, and exit");
+  add("set-up", flags.set_up, "Make the store's schema, or renew its shards' passwords, and exit");
+  CLI::Option* adopt =
+      add("adopt", flags.adopt,
+          "Take back the shards' collections that the store does not know, and exit");
+  add("adopt-like", flags.adopt_like,
+      "With --adopt: the collection whose settings to give to those that record none")
+      ->needs(adopt);
   add("shard", flags.shards,
       "With --set-up: a shard's URL, as the store reaches it; repeat it for each")
       ->multi_option_policy(CLI::MultiOptionPolicy::Join)
@@ -57,8 +63,9 @@ std::variant<Flags, int> Flags::Parse(int argc, char** argv) {
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
   try {
     app.parse(argc, argv);
-    if (flags.store.empty() && (flags.set_up || flags.data.empty()))
-      throw CLI::RequiredError(flags.set_up ? "--store" : "--data or --store");
+    const bool needs_store = flags.set_up || flags.adopt;
+    if (flags.store.empty() && (needs_store || flags.data.empty()))
+      throw CLI::RequiredError(needs_store ? "--store" : "--data or --store");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }

@@ -17,6 +17,8 @@ struct Flags {
   bool salvage = false;
   std::string store;
   bool set_up = false;
+  bool adopt = false;
+  std::string adopt_like;
   std::string shards;  // With spaces between them.
   std::string listen = kDefaultAddress;
   std::string http = "127.0.0.1:8080";

@@ -96,11 +96,13 @@ class Classify : public Command {
     request.set_pixel_size(framing.pixel_size());
     *request.mutable_tiling() = *tiling;
     *request.mutable_options() = common_.options();
-    WEFT_ASSIGN_OR_RETURN(
-        *request.mutable_upload_id(),
-        About(request.name(), context.client.Upload(queries_.paths()[0], ProgressBar())));
-    WEFT_ASSIGN_OR_RETURN(const auto response,
-                          context.client.ClassifyScene(request, ProgressBar()));
+    v1::ClassifySceneResponse response;
+    const auto classify = [&](const std::string& upload_id) -> absl::Status {
+      request.set_upload_id(upload_id);
+      WEFT_ASSIGN_OR_RETURN(response, context.client.ClassifyScene(request, ProgressBar()));
+      return absl::OkStatus();
+    };
+    WEFT_RETURN_IF_ERROR(context.client.WithUpload(queries_.paths()[0], classify, ProgressBar()));
     WEFT_RETURN_IF_ERROR(WriteFile(map_, response.map_tiff()));
     PrintLegend(context, PathText(map_), response);
     return absl::OkStatus();

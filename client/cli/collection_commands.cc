@@ -11,14 +11,16 @@ namespace weft::cli {
 namespace {
 
 Json JsonOf(const v1::Collection& collection) {
-  return {{"name", collection.name()},
-          {"items", collection.item_count()},
-          {"signature", collection.recipe().preset()},
-          {"version", collection.recipe().version()},
-          {"parameters", Sorted(collection.recipe().parameters())},
-          {"measure", collection.measure() == v1::MEASURE_JEFFREY ? "jeffrey" : "geodesic"},
-          {"pixel_size", collection.pixel_size()},
-          {"keep_originals", collection.keep_originals()}};
+  Json json{{"name", collection.name()},
+            {"items", collection.item_count()},
+            {"signature", collection.recipe().preset()},
+            {"version", collection.recipe().version()},
+            {"parameters", Sorted(collection.recipe().parameters())},
+            {"measure", collection.measure() == v1::MEASURE_JEFFREY ? "jeffrey" : "geodesic"},
+            {"pixel_size", collection.pixel_size()},
+            {"keep_originals", collection.keep_originals()}};
+  if (collection.has_problem()) json["problem"] = collection.problem().message();
+  return json;
 }
 
 absl::StatusOr<v1::DescribeCollectionResponse> DescribeNamed(const Context& context,
@@ -33,8 +35,15 @@ class Health : public Command {
   void Declare(Flags& /*flags*/) override {}
 
   absl::Status Run(const Context& context) override {
-    WEFT_RETURN_IF_ERROR(context.client.CheckHealth());
-    context.json ? PrintJson({{"status", "serving"}}) : fmt::print("serving\n");
+    WEFT_ASSIGN_OR_RETURN(const v1::GetStatusResponse response, context.client.GetStatus());
+    const char* status = response.read_only() ? "read-only" : "serving";
+    Json line{{"status", status}};
+    if (!context.json) fmt::print("{}\n", status);
+    for (const auto& trouble : response.troubles()) {
+      line["troubles"].push_back(ToJson(trouble));
+      if (!context.json) fmt::print("{}: {}\n", trouble.cause(), Printable(trouble.message()));
+    }
+    if (context.json) PrintJson(line);
     return absl::OkStatus();
   }
 };
@@ -77,6 +86,11 @@ class Collections : public Command {
                  collection.recipe().preset()});
     }
     if (!context.json) table.Print();
+    for (const v1::Collection& collection : response.collections()) {
+      if (collection.has_problem())
+        Say(fmt::format("'{}' cannot be used: {}", collection.name(),
+                        collection.problem().message()));
+    }
     return absl::OkStatus();
   }
 };
@@ -131,11 +145,13 @@ class Drop : public Command {
 
  private:
   absl::Status Confirm(const Context& context) const {
-    WEFT_ASSIGN_OR_RETURN(const auto response, DescribeNamed(context, request_.name()));
+    const auto response = DescribeNamed(context, request_.name());
+    // A damaged collection cannot be counted, and can still be dropped.
+    if (!absl::IsDataLoss(response.status())) WEFT_RETURN_IF_ERROR(response.status());
     if (isatty(STDIN_FILENO) == 0)
       return WrongUsage("drop cannot be undone, and there is no terminal to ask on; pass --yes");
     fmt::print(stderr, "Drop '{}' and its {}? [y/N] ", Printable(request_.name()),
-               Counted(response.collection().item_count(), "item"));
+               response.ok() ? Counted(response->collection().item_count(), "item") : "items");
     std::string answer;
     std::getline(std::cin, answer);
     return answer == "y" || answer == "Y" || answer == "yes" ? absl::OkStatus()

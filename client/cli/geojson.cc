@@ -69,7 +69,6 @@ absl::Status AddFeatures(const std::string& text, const std::string& label_key,
   for (const Json& feature :
        document.contains("features") ? document.at("features") : Json::array({document})) {
     auto& region = *request.add_regions();
-    region.set_name(std::to_string(request.regions_size()));
     region.mutable_region()->mutable_polygon()->set_epsg(epsg);
     WEFT_RETURN_IF_ERROR(About(fmt::format("feature {}", request.regions_size()),
                                AddFeature(feature, label_key, region)));

@@ -9,7 +9,7 @@
 
 namespace weft::cli {
 
-// Adds one region for each feature to `request`. Its name is the feature's id or else its number,
+// Adds one region for each feature to `request`. Its name is the feature's id, if it has one,
 // its label is the property `label_key`, and its other properties are its metadata. An empty
 // `label_key` takes "label" or "class", in any case.
 absl::Status ReadRegions(const std::filesystem::path& path, const std::string& label_key,

@@ -1,4 +1,5 @@
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include "client/cli/arguments.h"
 #include "client/cli/geojson.h"
@@ -40,7 +41,11 @@ class Ingest : public Command {
     flags.Optional("--prefix", &prefix_, "Put this before every id");
     flags.Optional("--label", &label_, "Give every item this label");
     flags.Optional("--meta", &metadata_, "KEY=VALUE: metadata for every item");
-    flags.Optional("--replace", &replace_, "Let other content overwrite a stored id");
+    flags.Optional(
+        "--replace", &replace_,
+        "Let other content take a stored id, and remove a scene's items that are not sent");
+    flags.Optional("--overwrite", &overwrite_,
+                   "Make labels and metadata exactly what is sent, which discards corrections");
     tiling_.Declare(flags);
     flags.Optional("--regions", &regions_,
                    "A GeoJSON file: make one item of each polygon in the scene");
@@ -53,6 +58,7 @@ class Ingest : public Command {
     if (paths_.empty() == manifest_.empty()) return WrongUsage("give either images or --manifest");
     WEFT_RETURN_IF_ERROR(ParsePairs("--meta", metadata_, *common_.mutable_metadata()));
     common_.set_replace(replace_);
+    common_.set_overwrite(overwrite_);
     WEFT_ASSIGN_OR_RETURN(framing_, image_.Framing());
     WEFT_ASSIGN_OR_RETURN(const std::optional<v1::IngestSceneRequest> scenes, SceneRequest());
     WEFT_ASSIGN_OR_RETURN(files_, manifest_.empty() ? FindImages(paths_) : ReadManifest(manifest_));
@@ -170,23 +176,24 @@ class Ingest : public Command {
       report.progress().Show(file.id + ": " + progress.stage(), progress.done(), progress.total());
       return true;
     };
-    WEFT_ASSIGN_OR_RETURN(*request.mutable_upload_id(),
-                          About(PathText(file.path), context.client.Upload(file.path, show)));
-    WEFT_ASSIGN_OR_RETURN(
-        const std::size_t empty,
-        context.client.IngestScene(
-            request, [&](const auto& item) { report.Add(item.id(), item); }, show));
-    report.progress().Clear();
-    if (empty > 0)
-      Say(fmt::format("{}: left out {} with too few valid pixels", file.id,
-                      Counted(empty, "tile")));
+    absl::flat_hash_set<std::string> reported;  // The scene may be sent a second time.
+    const auto done = [&](const v1::IngestResponse& item) {
+      if (reported.insert(item.id()).second) report.Add(item.id(), item);
+    };
+    v1::IngestSceneResponse summary;
+    const auto ingest = [&](const std::string& upload_id) {
+      request.set_upload_id(upload_id);
+      return context.client.IngestScene(request, done, show, &summary).status();
+    };
+    WEFT_RETURN_IF_ERROR(context.client.WithUpload(file.path, ingest, show));
+    report.AddScene(file.id, summary);
     return absl::OkStatus();
   }
 
   std::string collection_, manifest_, prefix_, regions_, label_property_;
   std::optional<std::string> label_;
   std::vector<std::string> paths_, metadata_;
-  bool replace_ = false;
+  bool replace_ = false, overwrite_ = false;
   TilingFlags tiling_;
   ImageFlags image_;
 

@@ -61,15 +61,20 @@ class Segment : public Command {
 
   absl::Status Run(const Context& context) override {
     WEFT_ASSIGN_OR_RETURN(v1::SegmentRequest request, Request());
+    v1::SegmentResponse response;
+    const auto segment = [&](const std::string& upload_id) -> absl::Status {
+      request.set_upload_id(upload_id);
+      WEFT_ASSIGN_OR_RETURN(response, context.client.Segment(request, ProgressBar()));
+      return absl::OkStatus();
+    };
     if (std::error_code error;
         std::filesystem::is_regular_file(path_, error) &&
         (std::filesystem::file_size(path_, error) > kLargestInline || request.as_geotiff())) {
-      WEFT_ASSIGN_OR_RETURN(*request.mutable_upload_id(),
-                            About(PathText(path_), context.client.Upload(path_, ProgressBar())));
+      WEFT_RETURN_IF_ERROR(context.client.WithUpload(path_, segment, ProgressBar()));
     } else {
       WEFT_ASSIGN_OR_RETURN(*request.mutable_image()->mutable_data(), ReadFile(path_));
+      WEFT_RETURN_IF_ERROR(segment(""));
     }
-    WEFT_ASSIGN_OR_RETURN(const auto response, context.client.Segment(request, ProgressBar()));
     WEFT_RETURN_IF_ERROR(WriteFile(output_, response.label_map()));
     if (!confidence_.empty())
       WEFT_RETURN_IF_ERROR(WriteFile(confidence_, response.confidence_map()));

@@ -178,6 +178,37 @@ class Backups : public Command {
   }
 };
 
+class Verify : public Command {
+ public:
+  void Declare(Flags& flags) override { flags.Optional("ID", &id_, "The backup; all by default"); }
+
+  absl::Status Run(const Context& context) override {
+    v1::VerifyBackupsRequest request;
+    request.set_id(id_.value_or(0));
+    WEFT_ASSIGN_OR_RETURN(const auto response,
+                          context.client.VerifyBackups(request, ProgressBar()));
+    Table table({"ID", "TIME", "STATE"});
+    std::size_t damaged = 0;
+    for (const v1::Backup& backup : response.backups()) {
+      const std::string& damage = backup.damage().message();
+      damaged += backup.has_damage() ? 1 : 0;
+      if (context.json)
+        PrintJson({{"id", backup.id()}, {"whole", !backup.has_damage()}, {"error", damage}});
+      table.Add(
+          {std::to_string(backup.id()), backup.time(), backup.has_damage() ? damage : "whole"});
+    }
+    if (response.backups().empty()) return NotFound("there is no backup; `weft backup` makes one");
+    if (!context.json) table.Print();
+    if (damaged == 0) return absl::OkStatus();
+    return DataLoss(
+        "{} cannot be restored; `weft backup` makes a new one, and mends the files that it shares",
+        Counted(damaged, "backup"));
+  }
+
+ private:
+  std::optional<std::uint32_t> id_;
+};
+
 class Restore : public Command {
  public:
   void Declare(Flags& flags) override {
@@ -211,6 +242,7 @@ std::vector<CommandEntry> TransferCommands() {
           {"backup", "Back up every collection into the server's backup folder",
            std::make_shared<Backup>()},
           {"backups", "List the backups", std::make_shared<Backups>()},
+          {"verify", "Check that the backups can be restored", std::make_shared<Verify>()},
           {"restore", "Bring collections back from a backup", std::make_shared<Restore>()}};
 }
 

@@ -36,43 +36,64 @@ absl::StatusOr<ItemWrite> MeasureAndSettle(ItemStore& items, const RawImage& raw
   return write;
 }
 
+// Gives `record`, which is stored or has no version, the label and metadata that the rules call
+// for.
+std::vector<KeptField> ApplyFields(const Item& item, const IngestRules& rules, ItemRecord& record) {
+  if (record.version == kAbsent || rules.overwrite) {
+    record.item.label = item.label;
+    record.item.metadata = item.metadata;
+    record.sent = rules.sent_to_source.value_or(SentFields{.complete = true});
+    return {};
+  }
+  if (!rules.sent_to_source) return MergeSent(item, record);
+  FollowSource(item, *rules.sent_to_source, record);
+  return {};
+}
+
 }  // namespace
 
 absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const Item& item,
-                                      const ItemContent& content, bool replace) {
+                                      const ItemContent& content, const IngestRules& rules) {
+  using Status = IngestOutcome::Status;
   WEFT_RETURN_IF_ERROR(ValidateItem(item));
-  WEFT_ASSIGN_OR_RETURN(std::optional<ItemRecord> stored, items.Get(item.id));
+  WEFT_ASSIGN_OR_RETURN(const std::optional<ItemRecord> stored, items.Get(item.id));
+  ItemRecord record = stored.value_or(ItemRecord{.item = {.id = item.id}});
+  IngestPlan plan{.outcome = {.kept = ApplyFields(item, rules, record)}};
+  // The stored keys and the new ones may be too many together.
+  if (stored) WEFT_RETURN_IF_ERROR(ValidateItem(record.item));
   if (stored && stored->content_hash == content.hash) {
-    if (stored->item.label == item.label && stored->item.metadata == item.metadata)
-      return IngestPlan{};
-    stored->item.label = item.label;
-    stored->item.metadata = item.metadata;
-    return IngestPlan{.outcome = IngestOutcome::kUpdated,
-                      .write = ItemWrite{.kind = ItemWrite::Kind::kPutKeepingAttachments,
-                                         .record = *std::move(stored)}};
+    if (stored->item.label != record.item.label || stored->item.metadata != record.item.metadata)
+      plan.outcome.status = Status::kUpdated;
+    if (plan.outcome.status == Status::kUpdated || stored->sent != record.sent)
+      plan.write = {.kind = ItemWrite::Kind::kPutKeepingAttachments, .record = std::move(record)};
+    return plan;
   }
-  if (stored && !replace) return OtherContent(item.id);
+  if (stored && !rules.replace && stored->content_hash != kLostContent)
+    return OtherContent(item.id);
   WEFT_ASSIGN_OR_RETURN(const RawImage raw, content.read());
   WEFT_ASSIGN_OR_RETURN(ItemWrite write, MeasureAndSettle(items, raw));
-  write.record.item = item;
+  write.record.item = std::move(record.item);
+  write.record.item.placement = nullptr;
+  write.record.sent = std::move(record.sent);
   if (Placement placement = raw.Place(content.scene); !content.scene.empty() || raw.info.geo ||
                                                       raw.pixel_size > 0 ||
                                                       raw.window.size() != raw.info.size) {
     write.record.item.placement = std::make_shared<Placement>(std::move(placement));
   }
   write.record.content_hash = content.hash;
-  write.record.version = stored ? stored->version : kAbsent;
-  return IngestPlan{.outcome = IngestOutcome::kStored, .write = std::move(write)};
+  write.record.version = record.version;
+  plan.outcome.status = Status::kStored;
+  plan.write = std::move(write);
+  return plan;
 }
 
 absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const IngestInput& input) {
   const ItemContent content{.hash = ContentHash(input.image), .read = [&] {
                               return RawImage::Read(input.image, items.family().reading());
                             }};
-  WEFT_ASSIGN_OR_RETURN(
-      IngestPlan plan,
-      About(input.image.name, PlanIngest(items, input.item, content, input.replace)));
-  if (plan.outcome == IngestOutcome::kStored && items.info().keep_originals) {
+  WEFT_ASSIGN_OR_RETURN(IngestPlan plan, About(input.image.name, PlanIngest(items, input.item,
+                                                                            content, input.rules)));
+  if (plan.outcome.status == IngestOutcome::Status::kStored && items.info().keep_originals) {
     plan.write->original = input.image.bytes;
     plan.write->framing = input.image.framing;
   }

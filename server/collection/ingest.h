@@ -5,22 +5,36 @@
 #include <functional>
 #include <optional>
 
+#include "server/collection/corrections.h"
 #include "server/collection/image_input.h"
 #include "server/store/store.h"
 
 namespace weft {
 
+// What an ingest may do to an item that is already stored under its id.
+struct IngestRules {
+  bool replace = false;    // Other content may take its place.
+  bool overwrite = false;  // Its label and metadata become exactly those that are sent.
+  // Set when the item is a copy of one in another collection: what was sent for that one.
+  std::optional<SentFields> sent_to_source;
+};
+
 struct IngestInput {
   Item item;
   ImageInput image;
-  bool replace = false;
+  IngestRules rules;
 };
 
-enum class IngestOutcome : std::uint8_t { kStored, kUpdated, kUnchanged };
+struct IngestOutcome {
+  enum class Status : std::uint8_t { kStored, kUpdated, kUnchanged };
+
+  Status status = Status::kUnchanged;
+  std::vector<KeptField> kept;
+};
 
 struct IngestPlan {
-  IngestOutcome outcome = IngestOutcome::kUnchanged;
-  std::optional<ItemWrite> write;  // None when the item is unchanged.
+  IngestOutcome outcome;
+  std::optional<ItemWrite> write;  // None when the record is as it should be.
 };
 
 // An item's pixels, which are read only if no stored item with its id has their hash.
@@ -32,7 +46,7 @@ struct ItemContent {
 
 // All the work of an ingest but the item's write.
 absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const Item& item,
-                                      const ItemContent& content, bool replace);
+                                      const ItemContent& content, const IngestRules& rules);
 absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const IngestInput& input);
 
 // The refusal of new content for an id that is in use.

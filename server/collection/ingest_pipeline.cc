@@ -18,9 +18,9 @@ constexpr std::chrono::milliseconds kMaxGathering{20};
 }  // namespace
 
 void Count(const absl::StatusOr<IngestOutcome>& outcome, Metrics& metrics) {
-  metrics.CountIngested(
-      outcome.ok() ? std::array{"stored", "updated", "unchanged"}.at(static_cast<int>(*outcome))
-                   : "failed");
+  metrics.CountIngested(outcome.ok() ? std::array{"stored", "updated", "unchanged"}.at(
+                                           static_cast<int>(outcome->status))
+                                     : "failed");
 }
 
 IngestPipeline::IngestPipeline(std::shared_ptr<ItemStore> items, IngestShare share,

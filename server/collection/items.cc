@@ -2,23 +2,10 @@
 
 #include <utility>
 
+#include "server/collection/corrections.h"
 #include "server/collection/validate.h"
 
 namespace weft {
-namespace {
-
-absl::StatusOr<ItemRecord> Change(ItemStore& items, std::string_view id, ItemWrite::Kind kind,
-                                  const std::function<void(Item&)>& edit) {
-  return RetryOnConflict([&]() -> absl::StatusOr<ItemRecord> {
-    WEFT_ASSIGN_OR_RETURN(ItemRecord record, GetItem(items, id));
-    edit(record.item);
-    WEFT_RETURN_IF_ERROR(ValidateItem(record.item));
-    WEFT_RETURN_IF_ERROR(items.Write({{.kind = kind, .record = record}}).front());
-    return record;
-  });
-}
-
-}  // namespace
 
 absl::StatusOr<ItemRecord> GetItem(const ItemStore& items, std::string_view id) {
   WEFT_ASSIGN_OR_RETURN(std::optional<ItemRecord> record, items.Get(id));
@@ -38,11 +25,29 @@ absl::StatusOr<std::string> GetOriginal(const ItemStore& items, std::string_view
 
 absl::StatusOr<ItemRecord> UpdateItem(ItemStore& items, std::string_view id,
                                       const std::function<void(Item&)>& edit) {
-  return Change(items, id, ItemWrite::Kind::kPutKeepingAttachments, edit);
+  return RetryOnConflict([&]() -> absl::StatusOr<ItemRecord> {
+    WEFT_ASSIGN_OR_RETURN(ItemRecord record, GetItem(items, id));
+    Item corrected = record.item;
+    edit(corrected);
+    WEFT_RETURN_IF_ERROR(ValidateItem(corrected));
+    Correct(corrected, record);
+    WEFT_RETURN_IF_ERROR(
+        items.Write({{.kind = ItemWrite::Kind::kPutKeepingAttachments, .record = record}}).front());
+    return record;
+  });
 }
 
-absl::Status DeleteItem(ItemStore& items, std::string_view id) {
-  return Change(items, id, ItemWrite::Kind::kRemove, [](Item&) {}).status();
+absl::Status DeleteItem(ItemStore& items, std::string_view id, const Receipt& receipt) {
+  return RetryOnConflict([&]() -> absl::StatusOr<bool> {
+           WEFT_ASSIGN_OR_RETURN(const ItemRecord record, GetItem(items, id));
+           WEFT_RETURN_IF_ERROR(
+               items
+                   .Write(
+                       {{.kind = ItemWrite::Kind::kRemove, .record = record, .receipt = receipt}})
+                   .front());
+           return true;
+         })
+      .status();
 }
 
 }  // namespace weft

@@ -15,7 +15,7 @@ absl::StatusOr<std::string> GetOriginal(const ItemStore& items, std::string_view
 // Runs `edit` again if another call changes the item meanwhile, so no change is lost.
 absl::StatusOr<ItemRecord> UpdateItem(ItemStore& items, std::string_view id,
                                       const std::function<void(Item&)>& edit);
-absl::Status DeleteItem(ItemStore& items, std::string_view id);
+absl::Status DeleteItem(ItemStore& items, std::string_view id, const Receipt& receipt = {});
 
 // Repeats `attempt` while it loses races with other writers. Each loss is another writer's success.
 template <typename Attempt>

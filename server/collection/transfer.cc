@@ -20,26 +20,12 @@ absl::Status WriteAll(ItemStore& items, std::vector<ItemWrite> writes) {
   return all;
 }
 
-absl::Status CopyContents(const ItemStore& from, ItemStore& to, Progress& progress) {
-  for (std::string after;;) {
-    WEFT_ASSIGN_OR_RETURN(const std::vector<SceneRecord> scenes, from.ListScenes(after, 16));
-    if (scenes.empty()) break;
-    for (const SceneRecord& scene : scenes) WEFT_RETURN_IF_ERROR(to.PutScene(scene));
-    after = scenes.back().id;
-  }
-  return ForEachPage(from, [&](std::vector<ItemWrite> page) {
-    if (!progress.Advance(page.size())) return progress.status();
-    for (ItemWrite& write : page) write.record.version = kAbsent;
-    return WriteAll(to, std::move(page));
-  });
-}
-
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<ItemStore>> OpenOrCreate(Store& store, const CollectionInfo& info) {
   WEFT_RETURN_IF_ERROR(ValidateCollectionName(info.name));
   absl::StatusOr<std::shared_ptr<ItemStore>> opened = store.Open(info.name);
-  if (absl::IsNotFound(opened.status())) opened = store.Create(info);
+  if (absl::IsNotFound(opened.status())) opened = store.Create(info, {});
   if (absl::IsAlreadyExists(opened.status())) opened = store.Open(info.name);
   WEFT_ASSIGN_OR_RETURN(std::shared_ptr<ItemStore> items, opened);
   // A range that is still open on either side agrees with any.
@@ -102,7 +88,7 @@ absl::Status ImportScene(ItemStore& items, const SceneRecord& scene, bool replac
   WEFT_ASSIGN_OR_RETURN(const std::optional<SceneRecord> stored, items.GetScene(scene.id));
   if (stored && stored->content_hash != scene.content_hash) {
     if (!replace) return OtherContent(scene.id);
-    WEFT_RETURN_IF_ERROR(items.RemoveScene(scene.id).status());
+    WEFT_RETURN_IF_ERROR(items.RemoveScene(scene.id, "").status());
   }
   return items.PutScene(scene);
 }
@@ -115,22 +101,6 @@ absl::Status ForEachPage(const ItemStore& items,
     after = page.back().record.item.id;
     WEFT_RETURN_IF_ERROR(visit(std::move(page)));
   }
-}
-
-absl::StatusOr<std::shared_ptr<ItemStore>> CopyCollection(const ItemStore& from, Store& to,
-                                                          const std::string& name,
-                                                          Progress& progress) {
-  WEFT_RETURN_IF_ERROR(ValidateCollectionName(name));
-  CollectionInfo info = from.info();
-  info.name = name;
-  WEFT_ASSIGN_OR_RETURN(const std::size_t count, from.Count());
-  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<ItemStore> copy, to.Create(info));
-  progress.Begin("copying " + name, count);
-  absl::Status status = CopyContents(from, *copy, progress);
-  if (status.ok()) return copy;
-  // NOT_FOUND means that it was dropped, and the name may be another's by now.
-  if (!absl::IsNotFound(status)) to.Drop(name).IgnoreError();
-  return status;
 }
 
 }  // namespace weft

@@ -4,7 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include "core/progress.h"
 #include "server/store/store.h"
 
 namespace weft {
@@ -21,10 +20,5 @@ absl::Status ImportScene(ItemStore& items, const SceneRecord& scene, bool replac
 // Gives `visit` every item with its attachments, a few megabytes at a time, in order of id.
 absl::Status ForEachPage(const ItemStore& items,
                          const std::function<absl::Status(std::vector<ItemWrite>)>& visit);
-
-// Makes a collection named `name`, or on failure leaves none.
-absl::StatusOr<std::shared_ptr<ItemStore>> CopyCollection(const ItemStore& from, Store& to,
-                                                          const std::string& name,
-                                                          Progress& progress);
 
 }  // namespace weft

@@ -73,6 +73,8 @@ export async function upload(collection, found, control) {
   const counts = { stored: 0, updated: 0, unchanged: 0 };
   /** @type {string[]} */
   const errors = [];
+  /** @type {string[]} */
+  const conflicts = [];
   let [next, done] = [0, 0];
   const sendBatches = async () => {
     while (next < items.length) {
@@ -89,7 +91,10 @@ export async function upload(collection, found, control) {
           (error) => errors.push(error.message),
         );
       }
-      for (const { status, error } of await stream("Ingest", requests, control)) {
+      for (const { id, status, error, kept } of await stream("Ingest", requests, control)) {
+        for (const { key, stored = "", sent, conflict } of kept) {
+          if (conflict) conflicts.push(`${id}: kept the ${key} "${stored}" instead of "${sent}"`);
+        }
         if (error) errors.push(error.message);
         else ++counts[status.replace("INGEST_STATUS_", "").toLowerCase()];
         control.progress({ stage: `${++done} of ${items.length}`, done, total: items.length });
@@ -105,8 +110,11 @@ export async function upload(collection, found, control) {
     box(
       "report",
       totals.join(", "),
+      conflicts.length > 0 && `; ${counted(conflicts.length, "conflict")} with stored values`,
       skipped > 0 && `; skipped ${counted(skipped, "hidden or non-image file")}`,
     ),
+    conflicts.length > 0 &&
+      element("ul", { className: "errors" }, ...conflicts.map((line) => element("li", {}, line))),
     errors.length > 0 &&
       element(
         "ul",

@@ -33,10 +33,13 @@ void AddressOf(decltype(getpeername) which, int socket, std::string& ip, int& po
   port = std::stoi(service.data());
 }
 
-// httplib has set the socket's timeouts, so no call waits for ever.
 class Connection : public httplib::Stream {
  public:
   Connection(int socket, SSL_CTX* tls) : socket_(socket), wire_(BIO_new_socket(socket, BIO_CLOSE)) {
+    // With these, no read or write waits for ever.
+    constexpr timeval kSilence{.tv_sec = kSilenceSeconds};
+    for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
+      setsockopt(socket, SOL_SOCKET, option, &kSilence, sizeof kSilence);
     if (tls != nullptr) wire_ = BIO_push(BIO_new_ssl(tls, 0), wire_);
     BIO_push(buffered_.get(), wire_);
   }
@@ -80,22 +83,33 @@ class Connection : public httplib::Stream {
 
 }  // namespace
 
-BoundedHttpServer::BoundedHttpServer(TlsContext tls) : tls_(std::move(tls)) {
-  new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
-  set_tcp_nodelay(true);
+BoundedHttpServer::BoundedHttpServer(TlsContext tls, std::shared_ptr<Listener> listener)
+    : tls_(std::move(tls)), listener_(std::move(listener)) {
   set_keep_alive_timeout(kIdleMilliseconds / 1000);
   set_keep_alive_max_count(std::numeric_limits<int>::max());
-  set_read_timeout(kSilenceSeconds);
-  set_write_timeout(kSilenceSeconds);
+}
+
+BoundedHttpServer::~BoundedHttpServer() {
+  listener_->Stop();
+  svr_sock_ = INVALID_SOCKET;
+  threads_.shutdown();
+}
+
+void BoundedHttpServer::Start() {
+  // httplib stops sending answers once this is invalid. It does nothing else with it here.
+  svr_sock_ = std::numeric_limits<socket_t>::max();
+  listener_->Start([this](int socket) { threads_.enqueue([this, socket] { Serve(socket); }); });
 }
 
 std::function<bool()> BoundedHttpServer::ClientHasLeft() {
   return [socket = serving_socket] { return Signals(socket, POLLRDHUP, 0); };
 }
 
-bool BoundedHttpServer::process_and_close_socket(socket_t socket) {
+void BoundedHttpServer::Serve(int socket) {
   Connection connection(serving_socket = socket, tls_.get());
+  std::optional<Listener::Busy> busy;
   const auto on_head = [&](httplib::Request& request) {
+    busy.emplace(*listener_, request.remote_port);
     connection.AllowBody();
     request.ranges.clear();  // httplib would copy the answer for each of them.
   };
@@ -105,9 +119,9 @@ bool BoundedHttpServer::process_and_close_socket(socket_t socket) {
     bool closed = false;
     last = open_ > kMostCalls;
     last = !process_request(connection, last, closed, on_head) || last || closed;
+    busy.reset();
   }
   --open_;
-  return true;
 }
 
 }  // namespace weft

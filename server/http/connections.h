@@ -2,9 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 
 #include <httplib.h>
 
+#include "server/guard/listener.h"
 #include "server/guard/tls.h"
 
 namespace weft {
@@ -18,16 +20,23 @@ class BoundedHttpServer : public httplib::Server {
   static constexpr int kMostCalls = 96;
 
   // `tls` may be null.
-  explicit BoundedHttpServer(TlsContext tls);
+  BoundedHttpServer(TlsContext tls, std::shared_ptr<Listener> listener);
+  // Waits for the requests under way.
+  ~BoundedHttpServer() override;
+
+  // Serves the listener's connections, in place of httplib's own loop. Add every handler first.
+  void Start();
 
   // For a handler: says, on any thread and until the answer has gone, whether its client has left.
   static std::function<bool()> ClientHasLeft();
 
  private:
-  bool process_and_close_socket(socket_t socket) override;
+  void Serve(int socket);
 
   TlsContext tls_;
+  std::shared_ptr<Listener> listener_;
   std::atomic<int> open_ = 0;
+  httplib::ThreadPool threads_{kThreads};
 };
 
 }  // namespace weft

@@ -79,6 +79,7 @@ class Gateway {
     exchange->caller = {
         .authorization = request.get_header_value("Authorization"),
         .request_id = rpc::Caller::RequestId(request.get_header_value("X-Request-Id")),
+        .idempotency_key = request.get_header_value("Idempotency-Key"),
         .peer = fmt::format("http:{}:{}", request.remote_addr, request.remote_port),
         .cancelled = [this, left = BoundedHttpServer::ClientHasLeft()] {
           return stopping_ || left();

@@ -1,15 +1,13 @@
 #include "server/http/http_server.h"
 
 #include <atomic>
+#include <optional>
 #include <regex>
-#include <thread>
-
-#include <absl/strings/numbers.h>
 
 #include "base/access.h"
-#include "server/http/console.h"
-
+#include "server/guard/descriptors.h"
 #include "server/http/connections.h"
+#include "server/http/console.h"
 #include "server/http/errors.h"
 #include "server/http/gateway.h"
 #include "server/rpc/service.h"
@@ -60,6 +58,13 @@ absl::Status Screen(const AccessControl& access, const Request& request) {
   return access.Check(request.get_header_value("Authorization"), Access::kRead);
 }
 
+// Only the causes are given, since these checks need no token and a message may name files.
+std::string HealthText(std::string text, const std::vector<Trouble>& troubles) {
+  for (const Trouble& trouble : troubles)
+    text += fmt::format("\n{}: {}", trouble.stops_writes ? "read-only" : "trouble", trouble.cause);
+  return text + '\n';
+}
+
 void Configure(httplib::Server& server, rpc::Service& service) {
   server.set_error_handler(httplib::Server::HandlerWithResponse(CloseAfterError));
   server.set_pre_routing_handler([&service](const Request& request, Response& response) {
@@ -71,13 +76,15 @@ void Configure(httplib::Server& server, rpc::Service& service) {
                               {"Cache-Control", "no-store"},
                               {"Cross-Origin-Resource-Policy", "same-origin"},
                               {"Referrer-Policy", "same-origin"}});
-  server.Get("/healthz", [](const Request&, Response& response) {
-    response.set_content("alive\n", "text/plain");
+  server.Get("/healthz", [&service](const Request&, Response& response) {
+    response.set_content(HealthText("alive", service.ListenerTroubles()), "text/plain");
   });
   server.Get("/readyz", [&service](const Request&, Response& response) {
     // The reason may name hosts, and this needs no token.
-    service.Readiness().ok() ? response.set_content("ready\n", "text/plain")
-                             : SetError(Unavailable("it is not ready; the log says why"), response);
+    const absl::StatusOr<std::vector<Trouble>> health = service.CheckHealth();
+    if (!health.ok())
+      return SetError(Unavailable("its store is unavailable; the log says why"), response);
+    response.set_content(HealthText("ready", *health), "text/plain");
   });
   server.Get("/metrics", [&service](const Request&, Response& response) {
     response.set_content(service.MetricsText(), "text/plain; version=0.0.4");
@@ -87,49 +94,30 @@ void Configure(httplib::Server& server, rpc::Service& service) {
 }  // namespace
 
 struct HttpServer::Parts {
-  std::unique_ptr<httplib::Server> server;
   std::atomic<bool> stopping = false;
-  std::jthread listener;
+  std::optional<BoundedHttpServer> server;
 };
 
 HttpServer::HttpServer() : parts_(std::make_unique<Parts>()) {}
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(rpc::Service& service,
                                                               const std::string& address) {
-  int port = 0;
-  const std::size_t colon = address.rfind(':');
-  if (colon == std::string::npos || !absl::SimpleAtoi(address.substr(colon + 1), &port) ||
-      port < 0 || port > 65535)
-    return InvalidArgument("--http {} is neither HOST:PORT nor off", address);
   WEFT_RETURN_IF_ERROR(service.access().CheckListener(address));
   std::unique_ptr<HttpServer> started(new HttpServer);
   Parts& parts = *started->parts_;
   WEFT_ASSIGN_OR_RETURN(const TlsContext tls, LoadTls(service.access().tls()));
-  parts.server = std::make_unique<BoundedHttpServer>(tls);
-  httplib::Server& server = *parts.server;
+  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<Listener> listener,
+                        Listener::Bind(address, [] { return DescriptorShares::Now().http; }));
+  BoundedHttpServer& server = parts.server.emplace(tls, listener);
   Configure(server, service);
   AddGateway(server, service, parts.stopping);
   AddConsole(server);
-  // By default two servers could share the port.
-  auto listening = std::make_shared<int>();
-  server.set_socket_options([listening](int socket) {
-    constexpr int kOn = 1;
-    setsockopt(*listening = socket, SOL_SOCKET, SO_REUSEADDR, &kOn, sizeof kOn);
-  });
-  port = port == 0                                    ? server.bind_to_any_port(HostOf(address))
-         : server.bind_to_port(HostOf(address), port) ? port
-                                                      : -1;
-  if (port < 0) return Unavailable("cannot listen on {}; is the port free?", address);
-  listen(*listening, SOMAXCONN);  // The library's queue of 5 drops connections that come together.
-  parts.listener = std::jthread([&server] { server.listen_after_bind(); });
-  while (!server.is_running()) std::this_thread::yield();  // Until then it could not be stopped.
-  started->url_ = fmt::format("{}://{}:{}", tls ? "https" : "http", address.substr(0, colon), port);
+  server.Start();
+  service.Watch(listener);
+  started->url_ = fmt::format("{}://{}", tls ? "https" : "http", listener->address());
   return started;
 }
 
-HttpServer::~HttpServer() {
-  parts_->stopping = true;
-  parts_->server->stop();
-}
+HttpServer::~HttpServer() { parts_->stopping = true; }
 
 }  // namespace weft

@@ -2,15 +2,17 @@
 
 #include <fmt/chrono.h>
 
-#include "server/collection/transfer.h"
+#include "server/collection/validate.h"
 #include "server/rpc/convert.h"
+#include "server/rpc/receipts.h"
 
 namespace weft::rpc {
 namespace {
 
 void Fill(const BackupInfo& info, v1::Backup& out) {
   out.set_id(info.id);
-  out.set_time(fmt::format("{:%FT%TZ}", fmt::gmtime(info.time)));
+  if (!info.damage.ok()) *out.mutable_damage() = ToError(info.damage);
+  if (info.time != 0) out.set_time(fmt::format("{:%FT%TZ}", fmt::gmtime(info.time)));
   out.set_bytes(info.bytes);
 }
 
@@ -19,7 +21,9 @@ void Fill(const BackupInfo& info, v1::Backup& out) {
 absl::Status Handle(const Call& call, const v1::CreateBackupRequest& request,
                     v1::CreateBackupResponse& response) {
   WEFT_ASSIGN_OR_RETURN(Backups * backups, call.store.backups());
-  WEFT_ASSIGN_OR_RETURN(const BackupInfo info, backups->Create(request.keep(), call.cancelled));
+  WEFT_ASSIGN_OR_RETURN(
+      const BackupInfo info,
+      backups->Create(request.keep(), ReceiptKey(call, {"backup"}), call.cancelled));
   Fill(info, *response.mutable_backup());
   return absl::OkStatus();
 }
@@ -32,40 +36,38 @@ absl::Status Handle(const Call& call, const v1::ListBackupsRequest& /*request*/,
   return absl::OkStatus();
 }
 
-absl::Status Handle(const Call& call, const v1::RestoreBackupRequest& request,
-                    const Writer<v1::RestoreBackupResponse>& write) {
-  if (request.collection().empty() && !request.new_name().empty())
-    return InvalidArgument("a new name is for one collection; say which");
+absl::Status Handle(const Call& call, const v1::VerifyBackupsRequest& request,
+                    const Writer<v1::VerifyBackupsResponse>& write) {
   WEFT_ASSIGN_OR_RETURN(Backups * backups, call.store.backups());
   Progress progress = StreamedProgress(call, write);
-  progress.Begin("reading the backup", 1);
+  WEFT_ASSIGN_OR_RETURN(const std::vector<BackupInfo> all, backups->Verify(request.id(), progress));
+  v1::VerifyBackupsResponse response;
+  for (const BackupInfo& info : all) Fill(info, *response.add_backups());
+  write(response);
+  return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::RestoreBackupRequest& request,
+                    const Writer<v1::RestoreBackupResponse>& write) {
+  if (!request.new_name().empty()) {
+    if (request.collection().empty())
+      return InvalidArgument("a new name is for one collection; say which");
+    WEFT_RETURN_IF_ERROR(ValidateCollectionName(request.new_name()));
+  }
+  WEFT_ASSIGN_OR_RETURN(Backups * backups, call.store.backups());
+  Progress progress = StreamedProgress(call, write);
+  const RestoreJob job{.backup = request.id(),
+                       .collection = request.collection(),
+                       .new_name = request.new_name(),
+                       .receipt_key = ReceiptKey(call, {"restore", request.SerializeAsString()})};
+  const auto restore = [&]() -> absl::StatusOr<std::string> {
+    WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, backups->Restore(job, progress));
+    return RestoreJob::AnswerOf(names);
+  };
+  WEFT_ASSIGN_OR_RETURN(const std::string answer, Once(call, job.receipt_key, restore));
   v1::RestoreBackupResponse response;
-  const auto name_of = [&](const auto& items) {
-    return request.new_name().empty() ? items->info().name : request.new_name();
-  };
-  const auto restore = [&](const Store& backup) -> absl::Status {
-    WEFT_ASSIGN_OR_RETURN(auto chosen, backup.List());
-    std::erase_if(chosen, [&](const auto& items) {
-      return !request.collection().empty() && items->info().name != request.collection();
-    });
-    if (chosen.empty() && !request.collection().empty())
-      return NotFound("the backup has no collection '{}'", request.collection());
-    for (const auto& items : chosen) {
-      if (call.store.Open(name_of(items)).ok()) {
-        return AlreadyExists(
-            "collection '{}' exists, and a restore overwrites nothing; drop it, or restore it with "
-            "--collection and --as",
-            name_of(items));
-      }
-    }
-    for (const auto& items : chosen) {
-      WEFT_ASSIGN_OR_RETURN(const auto copy,
-                            CopyCollection(*items, call.store, name_of(items), progress));
-      WEFT_RETURN_IF_ERROR(Describe(*copy, *response.add_collections()));
-    }
-    return absl::OkStatus();
-  };
-  WEFT_RETURN_IF_ERROR(backups->Read(request.id(), restore));
+  WEFT_RETURN_IF_ERROR(
+      DescribeEach(call.store, RestoreJob::NamesIn(answer), *response.mutable_collections()));
   write(response);
   return absl::OkStatus();
 }

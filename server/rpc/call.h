@@ -19,6 +19,10 @@ struct Call {
   IngestShare ingest;
   // True once the caller has gone or its deadline has passed.
   std::function<bool()> cancelled;
+  // The same for each attempt at one call, or empty. server/rpc/receipts.h uses it.
+  std::string_view idempotency_key;
+  // As Service::CheckHealth.
+  std::function<absl::StatusOr<std::vector<Trouble>>()> check_health;
 };
 
 // Each returns false when the stream has ended.

@@ -2,6 +2,7 @@
 
 #include "server/collection/validate.h"
 #include "server/rpc/convert.h"
+#include "server/rpc/receipts.h"
 
 namespace weft::rpc {
 
@@ -9,11 +10,18 @@ absl::Status Handle(const Call& call, const v1::CreateCollectionRequest& request
                     v1::CreateCollectionResponse& response) {
   WEFT_RETURN_IF_ERROR(ValidateCollectionName(request.name()));
   WEFT_ASSIGN_OR_RETURN(const auto family, SignatureFamily::Create(FromProto(request.recipe())));
-  WEFT_ASSIGN_OR_RETURN(const auto items,
-                        call.store.Create({.name = request.name(),
-                                           .recipe = family.recipe(),
-                                           .keep_originals = request.keep_originals()}));
-  return Describe(*items, *response.mutable_collection());
+  const CollectionInfo info{.name = request.name(),
+                            .recipe = family.recipe(),
+                            .keep_originals = request.keep_originals()};
+  const Receipt receipt{.key = ReceiptKey(call, {"create", info.name}),
+                        .answer = ToProto(info, family).SerializeAsString()};
+  const auto create = [&]() -> absl::StatusOr<std::string> {
+    WEFT_RETURN_IF_ERROR(call.store.Create(info, receipt).status());
+    return receipt.answer;
+  };
+  WEFT_ASSIGN_OR_RETURN(const std::string answer, Once(call, receipt.key, create));
+  response.mutable_collection()->ParseFromString(answer);
+  return absl::OkStatus();
 }
 
 absl::Status Handle(const Call& call, const v1::DescribeCollectionRequest& request,
@@ -26,9 +34,8 @@ absl::Status Handle(const Call& call, const v1::DescribeCollectionRequest& reque
 
 absl::Status Handle(const Call& call, const v1::ListCollectionsRequest& /*request*/,
                     v1::ListCollectionsResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(const auto all, call.store.List());
-  for (const auto& items : all) WEFT_RETURN_IF_ERROR(Describe(*items, *response.add_collections()));
-  return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, call.store.Names());
+  return DescribeEach(call.store, names, *response.mutable_collections());
 }
 
 absl::Status Handle(const Call& call, const v1::CalibrateCollectionRequest& request,
@@ -51,7 +58,9 @@ absl::Status Handle(const Call& call, const v1::CalibrateCollectionRequest& requ
 
 absl::Status Handle(const Call& call, const v1::DropCollectionRequest& request,
                     v1::DropCollectionResponse& /*response*/) {
-  WEFT_RETURN_IF_ERROR(call.store.Drop(request.name()));
+  const Receipt receipt{.key = ReceiptKey(call, {"drop", request.name()})};
+  WEFT_RETURN_IF_ERROR(
+      Once(call, receipt, [&] { return call.store.Drop(request.name(), receipt); }));
   call.classifiers.Forget(request.name());
   return absl::OkStatus();
 }

@@ -138,21 +138,34 @@ absl::StatusOr<std::string> FromPageToken(const std::string& token) {
   return InvalidArgument("the page token is not one that the server returned");
 }
 
-v1::Collection ToProto(const ItemStore& items) {
-  const CollectionInfo info = items.info();
+v1::Collection ToProto(const CollectionInfo& info, const SignatureFamily& family) {
   v1::Collection out;
   out.set_name(info.name);
   *out.mutable_recipe() = ToProto(info.recipe);
   out.set_keep_originals(info.keep_originals);
-  out.set_measure(ToProto(items.family().space().measure()));
+  out.set_measure(ToProto(family.space().measure()));
   out.set_pixel_size(info.pixel_size);
   return out;
 }
 
 absl::Status Describe(const ItemStore& items, v1::Collection& out) {
   WEFT_ASSIGN_OR_RETURN(const std::size_t count, items.Count());
-  out = ToProto(items);
+  out = ToProto(items.info(), items.family());
   out.set_item_count(count);
+  return absl::OkStatus();
+}
+
+absl::Status DescribeEach(const Store& store, const std::vector<std::string>& names,
+                          google::protobuf::RepeatedPtrField<v1::Collection>& out) {
+  for (const std::string& name : names) {
+    v1::Collection collection;
+    collection.set_name(name);
+    const auto items = store.Open(name);
+    const absl::Status status = items.ok() ? Describe(**items, collection) : items.status();
+    if (absl::IsUnavailable(status) || absl::IsResourceExhausted(status)) return status;
+    if (!status.ok()) *collection.mutable_problem() = ToError(status);
+    if (!absl::IsNotFound(status)) out.Add(std::move(collection));
+  }
   return absl::OkStatus();
 }
 

@@ -30,8 +30,11 @@ absl::StatusOr<v1::Image> OriginalOf(const std::string& framing, std::string fil
 absl::StatusOr<std::string> FromPageToken(const std::string& token);
 
 // Without its item count, which Describe adds.
-v1::Collection ToProto(const ItemStore& items);
+v1::Collection ToProto(const CollectionInfo& info, const SignatureFamily& family);
 absl::Status Describe(const ItemStore& items, v1::Collection& out);
+// One that is damaged is given with its problem, and one that has been dropped is left out.
+absl::Status DescribeEach(const Store& store, const std::vector<std::string>& names,
+                          google::protobuf::RepeatedPtrField<v1::Collection>& out);
 v1::Recipe ToProto(const Recipe& recipe);
 v1::Measure ToProto(Measure measure);
 v1::Item ToProto(const ItemRecord& record);

@@ -1,5 +1,7 @@
 #include "server/rpc/grpc_server.h"
 
+#include <fcntl.h>
+
 #include <chrono>
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
@@ -9,6 +11,7 @@
 
 #include "base/access.h"
 #include "base/limits.h"
+#include "server/guard/descriptors.h"
 #include "server/rpc/service.h"
 #include "weft/v1/service.grpc.pb.h"
 
@@ -22,20 +25,38 @@ grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()), std::string(MessageOf(status))};
 }
 
-rpc::Caller CallerOf(grpc::ServerContext* context) {
-  const auto header = [&](const char* name) {
-    const auto found = context->client_metadata().find(name);
-    return found == context->client_metadata().end()
-               ? std::string()
-               : std::string(found->second.data(), found->second.size());
-  };
-  rpc::Caller caller{.authorization = header("authorization"),
-                     .request_id = rpc::Caller::RequestId(header("x-request-id")),
-                     .peer = context->peer(),
-                     .cancelled = [context] { return context->IsCancelled(); }};
-  context->AddTrailingMetadata("x-request-id", caller.request_id);
-  return caller;
-}
+// The caller of one call, whose connection stays open for as long as this lives.
+class Visit {
+ public:
+  Visit(grpc::ServerContext* context, Listener& listener)
+      : caller_(CallerOf(context)), busy_(listener, PortOf(caller_.peer)) {}
+
+  const rpc::Caller& caller() const { return caller_; }
+
+ private:
+  static std::uint16_t PortOf(const std::string& peer) {
+    return std::strtoul(peer.c_str() + (peer.rfind(':') + 1), nullptr, 10);
+  }
+
+  static rpc::Caller CallerOf(grpc::ServerContext* context) {
+    const auto header = [&](const char* name) {
+      const auto found = context->client_metadata().find(name);
+      return found == context->client_metadata().end()
+                 ? std::string()
+                 : std::string(found->second.data(), found->second.size());
+    };
+    rpc::Caller caller{.authorization = header("authorization"),
+                       .request_id = rpc::Caller::RequestId(header("x-request-id")),
+                       .idempotency_key = header("idempotency-key"),
+                       .peer = context->peer(),
+                       .cancelled = [context] { return context->IsCancelled(); }};
+    context->AddTrailingMetadata("x-request-id", caller.request_id);
+    return caller;
+  }
+
+  rpc::Caller caller_;
+  Listener::Busy busy_;
+};
 
 absl::Status Unreadable() {
   return InvalidArgument(
@@ -71,44 +92,46 @@ rpc::Writer<Response> WriterOf(Stream* stream) {
 // gRPC would read a unary request, however large, before the caller's token is checked. In their
 // streamed form, handlers read it themselves.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define WEFT_UNARY(Name, ...)                                                                      \
-  grpc::Status Streamed##Name(                                                                     \
-      grpc::ServerContext* context,                                                                \
-      grpc::ServerUnaryStreamer<v1::Name##Request, v1::Name##Response>* stream) override {         \
-    v1::Name##Response response;                                                                   \
-    const absl::Status status = service_.Unary(WEFT_METHOD(Name, __VA_ARGS__), CallerOf(context),  \
-                                               OneRequestOf<v1::Name##Request>(stream), response); \
-    if (status.ok()) stream->Write(response, grpc::WriteOptions().set_last_message());             \
-    return ToGrpc(status);                                                                         \
+#define WEFT_UNARY(Name, ...)                                                              \
+  grpc::Status Streamed##Name(                                                             \
+      grpc::ServerContext* context,                                                        \
+      grpc::ServerUnaryStreamer<v1::Name##Request, v1::Name##Response>* stream) override { \
+    v1::Name##Response response;                                                           \
+    const absl::Status status =                                                            \
+        service_.Unary(WEFT_METHOD(Name, __VA_ARGS__), Visit(context, listener_).caller(), \
+                       OneRequestOf<v1::Name##Request>(stream), response);                 \
+    if (status.ok()) stream->Write(response, grpc::WriteOptions().set_last_message());     \
+    return ToGrpc(status);                                                                 \
   }
 #define WEFT_STREAMED(Name, ...)                                                           \
   grpc::Status Streamed##Name(                                                             \
       grpc::ServerContext* context,                                                        \
       grpc::ServerSplitStreamer<v1::Name##Request, v1::Name##Response>* stream) override { \
-    return ToGrpc(service_.Streamed(WEFT_METHOD(Name, __VA_ARGS__), CallerOf(context),     \
-                                    OneRequestOf<v1::Name##Request>(stream),               \
-                                    WriterOf<v1::Name##Response>(stream)));                \
+    return ToGrpc(service_.Streamed(                                                       \
+        WEFT_METHOD(Name, __VA_ARGS__), Visit(context, listener_).caller(),                \
+        OneRequestOf<v1::Name##Request>(stream), WriterOf<v1::Name##Response>(stream)));   \
   }
 #define WEFT_TWO_WAY(Name, ...)                                                              \
   grpc::Status Name(grpc::ServerContext* context,                                            \
                     grpc::ServerReaderWriter<v1::Name##Response, v1::Name##Request>* stream) \
       override {                                                                             \
     absl::Status parsed;                                                                     \
-    parsed.Update(service_.TwoWay(WEFT_METHOD(Name, __VA_ARGS__), CallerOf(context),         \
-                                  ReaderOf<v1::Name##Request>(stream, parsed),               \
-                                  WriterOf<v1::Name##Response>(stream)));                    \
+    parsed.Update(service_.TwoWay(                                                           \
+        WEFT_METHOD(Name, __VA_ARGS__), Visit(context, listener_).caller(),                  \
+        ReaderOf<v1::Name##Request>(stream, parsed), WriterOf<v1::Name##Response>(stream))); \
     return ToGrpc(parsed);                                                                   \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
 class Methods final : public v1::WeftService::StreamedService {
  public:
-  explicit Methods(rpc::Service& service) : service_(service) {}
+  Methods(rpc::Service& service, Listener& listener) : service_(service), listener_(listener) {}
 
   WEFT_METHODS(WEFT_UNARY, WEFT_STREAMED, WEFT_TWO_WAY)
 
  private:
   rpc::Service& service_;
+  Listener& listener_;
 };
 
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsOf(const TlsFiles& tls) {
@@ -137,14 +160,19 @@ void SetLimits(const rpc::Service& service, grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 60000);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  // Our client does the same.
+  // A client whose connection was closed as idle opens another for its next call.
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, 5 * 60000);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20000);
+  // Our client pings too.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10000);
 }
 
 }  // namespace
 
 struct GrpcServer::Parts {
+  std::shared_ptr<Listener> listener;
   std::unique_ptr<Methods> methods;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
   std::unique_ptr<grpc::Server> server;
 };
 
@@ -158,31 +186,38 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(rpc::Service& serv
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   std::unique_ptr<GrpcServer> started(new GrpcServer);
   Parts& parts = *started->parts_;
-  parts.methods = std::make_unique<Methods>(service);
-  int port = 0;
+  WEFT_ASSIGN_OR_RETURN(parts.listener,
+                        Listener::Bind(address, [] { return DescriptorShares::Now().grpc; }));
+  parts.methods = std::make_unique<Methods>(service, *parts.listener);
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(address, credentials, &port);
-  // By default two servers could share the port, and each would get some of the calls.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  parts.acceptor = builder.experimental().AddExternalConnectionAcceptor(
+      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials);
   SetLimits(service, builder);
   builder.RegisterService(parts.methods.get());
   parts.server = builder.BuildAndStart();
-  if (parts.server == nullptr) {
-    return Unavailable("cannot listen on {}; is it HOST:PORT, and is the port free?", address);
-  }
-  started->SetReady(service.Readiness().ok());
-  started->address_ = fmt::format("{}:{}", address.substr(0, address.rfind(':')), port);
+  if (parts.server == nullptr) return Internal("gRPC could not start");
+  started->SetHealth(service.CheckHealth());
+  parts.listener->Start([&acceptor = *parts.acceptor](int socket) {
+    fcntl(socket, F_SETFL, O_NONBLOCK);
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+    connection.fd = socket;
+    acceptor.HandleNewConnection(&connection);
+  });
+  service.Watch(parts.listener);
+  started->address_ = parts.listener->address();
   return started;
 }
 
-void GrpcServer::SetReady(bool ready) {
-  parts_->server->GetHealthCheckService()->SetServingStatus(v1::WeftService::service_full_name(),
-                                                            ready);
+void GrpcServer::SetHealth(const absl::StatusOr<std::vector<Trouble>>& health) {
+  grpc::HealthCheckServiceInterface& checks = *parts_->server->GetHealthCheckService();
+  checks.SetServingStatus(v1::WeftService::service_full_name(), health.ok());
+  checks.SetServingStatus(kWritesHealthService, health.ok() && !StopsWrites(*health));
 }
 
 GrpcServer::~GrpcServer() {
   if (parts_->server == nullptr) return;
   parts_->server->GetHealthCheckService()->Shutdown();
+  parts_->listener->Stop();
   parts_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
 }
 

@@ -3,8 +3,10 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/status.h"
+#include "server/trouble.h"
 
 namespace weft {
 namespace rpc {
@@ -23,8 +25,8 @@ class GrpcServer {
   // With the port that was taken.
   const std::string& address() const { return address_; }
 
-  // Sets what the health service says of weft.v1.WeftService. Of "" it says that the server lives.
-  void SetReady(bool ready);
+  // Sets what gRPC's health service says, from Service::CheckHealth.
+  void SetHealth(const absl::StatusOr<std::vector<Trouble>>& health);
 
  private:
   struct Parts;

@@ -1,6 +1,7 @@
 #include "server/rpc/items.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <absl/strings/escaping.h>
@@ -9,6 +10,7 @@
 #include "server/collection/ingest_pipeline.h"
 #include "server/collection/items.h"
 #include "server/rpc/convert.h"
+#include "server/rpc/receipts.h"
 
 namespace weft::rpc {
 namespace {
@@ -21,16 +23,28 @@ IngestInput InputFrom(v1::NewItem item) {
   if (item.image().name().empty()) item.mutable_image()->set_name(item.id());
   return {.item = ItemFrom(item),
           .image = FromProto(std::move(*item.mutable_image())),
-          .replace = item.replace()};
+          .rules = RulesOf(item)};
 }
 
-v1::IngestStatus StatusOf(IngestOutcome outcome) {
-  if (outcome == IngestOutcome::kStored) return v1::INGEST_STATUS_STORED;
-  return outcome == IngestOutcome::kUpdated ? v1::INGEST_STATUS_UPDATED
-                                            : v1::INGEST_STATUS_UNCHANGED;
+template <typename Response>
+void Fill(const IngestOutcome& outcome, Response& response) {
+  constexpr std::array kStatuses{v1::INGEST_STATUS_STORED, v1::INGEST_STATUS_UPDATED,
+                                 v1::INGEST_STATUS_UNCHANGED};
+  response.set_status(kStatuses.at(static_cast<int>(outcome.status)));
+  for (const KeptField& field : outcome.kept) {
+    v1::KeptField& out = *response.add_kept();
+    out.set_key(field.key);
+    if (field.stored) out.set_stored(*field.stored);
+    out.set_sent(field.sent);
+    out.set_conflict(field.conflict);
+  }
 }
 
 }  // namespace
+
+IngestRules RulesOf(const v1::NewItem& item) {
+  return {.replace = item.replace(), .overwrite = item.overwrite()};
+}
 
 Item ItemFrom(const v1::NewItem& item) {
   return {.id = item.id(),
@@ -42,8 +56,12 @@ v1::IngestResponse ResponseTo(const IngestReceipt& receipt) {
   v1::IngestResponse response;
   response.set_index(receipt.index);
   response.set_id(receipt.id);
-  response.set_status(receipt.outcome.ok() ? StatusOf(*receipt.outcome) : v1::INGEST_STATUS_FAILED);
-  if (!receipt.outcome.ok()) *response.mutable_error() = ToError(receipt.outcome.status());
+  if (receipt.outcome.ok()) {
+    Fill(*receipt.outcome, response);
+  } else {
+    response.set_status(v1::INGEST_STATUS_FAILED);
+    *response.mutable_error() = ToError(receipt.outcome.status());
+  }
   return response;
 }
 
@@ -86,7 +104,7 @@ absl::Status Handle(const Call& call, const v1::IngestOneRequest& request,
   const absl::StatusOr<IngestOutcome> outcome =
       Ingest(*items, [&] { return PlanIngest(*items, input); });
   Count(outcome, call.ingest.metrics);
-  if (outcome.ok()) response.set_status(StatusOf(*outcome));
+  if (outcome.ok()) Fill(*outcome, response);
   return outcome.status();
 }
 
@@ -142,8 +160,11 @@ absl::Status Handle(const Call& call, const v1::UpdateItemRequest& request,
 
 absl::Status Handle(const Call& call, const v1::DeleteItemRequest& request,
                     v1::DeleteItemResponse& /*response*/) {
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-  return DeleteItem(*items, request.id());
+  const Receipt receipt{.key = ReceiptKey(call, {"delete", request.collection(), request.id()})};
+  return Once(call, receipt, [&]() -> absl::Status {
+    WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+    return DeleteItem(*items, request.id(), receipt);
+  });
 }
 
 }  // namespace weft::rpc

@@ -20,6 +20,7 @@ absl::Status Handle(const Call& call, const v1::UpdateItemRequest& request,
 absl::Status Handle(const Call& call, const v1::DeleteItemRequest& request,
                     v1::DeleteItemResponse& response);
 
+IngestRules RulesOf(const v1::NewItem& item);
 // Without its image.
 Item ItemFrom(const v1::NewItem& item);
 v1::IngestResponse ResponseTo(const IngestReceipt& receipt);

@@ -12,6 +12,7 @@
 #include "server/rpc/scenes.h"
 #include "server/rpc/search.h"
 #include "server/rpc/segment.h"
+#include "server/rpc/status.h"
 #include "server/rpc/synthesis.h"
 #include "server/rpc/transfer.h"
 
@@ -40,6 +41,7 @@ struct Method {
 
 // Each transport expands this with a macro for each shape of call: (Name, access, lane).
 #define WEFT_METHODS(UNARY, STREAMED, TWO_WAY) \
+  UNARY(GetStatus, kRead, kLight)              \
   UNARY(CreateCollection, kWrite, kLight)      \
   UNARY(DescribeCollection, kRead, kLight)     \
   UNARY(ListCollections, kRead, kLight)        \
@@ -74,4 +76,5 @@ struct Method {
   STREAMED(Rebuild, kWrite, kBulk)             \
   UNARY(CreateBackup, kWrite, kBulk)           \
   UNARY(ListBackups, kRead, kLight)            \
+  STREAMED(VerifyBackups, kWrite, kBulk)       \
   STREAMED(RestoreBackup, kWrite, kBulk)

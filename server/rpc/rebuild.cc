@@ -40,7 +40,9 @@ Planner PlannerOf(ItemStore& target, ItemWrite stored) {
   image->set_name(id);
   stored.record.item.placement = nullptr;
   const auto input = std::make_shared<IngestInput>(
-      IngestInput{.item = std::move(stored.record.item), .image = FromProto(*std::move(image))});
+      IngestInput{.item = std::move(stored.record.item),
+                  .image = FromProto(*std::move(image)),
+                  .rules = {.sent_to_source = std::move(stored.record.sent)}});
   return [&target, input] { return PlanIngest(target, *input); };
 }
 

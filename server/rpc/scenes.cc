@@ -5,6 +5,7 @@
 #include "server/rpc/classify.h"
 #include "server/rpc/convert.h"
 #include "server/rpc/items.h"
+#include "server/rpc/receipts.h"
 #include "server/scene/class_map.h"
 #include "server/scene/scene_ingest.h"
 
@@ -18,11 +19,11 @@ TileSize SizeFrom(const v1::Tiling& tiling) {
 SceneJob JobFrom(const v1::IngestSceneRequest& request) {
   SceneJob job{.item = ItemFrom(request.scene()),
                .upload_id = request.upload_id(),
-               .replace = request.scene().replace(),
+               .rules = RulesOf(request.scene()),
                .tiles = SizeFrom(request.tiling())};
   for (const auto& named : request.regions()) {
     Item item = job.item;
-    item.id += "#" + named.name();
+    item.id = named.name().empty() ? "" : item.id + "#" + named.name();
     if (!named.label().empty()) item.label = named.label();
     for (const auto& [key, value] : named.metadata()) item.metadata[key] = value;
     job.regions.push_back({.item = std::move(item),
@@ -72,11 +73,14 @@ absl::Status Handle(const Call& call, const v1::IngestSceneRequest& request,
                                      return open;
                                    }};
   WEFT_ASSIGN_OR_RETURN(const auto alone, items->LockScene(request.scene().id()));
-  WEFT_ASSIGN_OR_RETURN(const std::size_t empty_tiles,
+  WEFT_ASSIGN_OR_RETURN(const SceneSummary summary,
                         About(image.name(), IngestScene(items, scene, JobFrom(request), listener)));
   response.clear_progress();
-  response.set_empty_tiles(empty_tiles);
-  call.spool.Release(std::move(file));
+  response.set_empty_tiles(summary.empty_tiles);
+  response.set_leftover_items(summary.leftovers);
+  response.mutable_leftover_ids()->Add(summary.leftover_ids.begin(), summary.leftover_ids.end());
+  response.set_leftovers_removed(summary.leftovers_removed);
+  if (summary.complete) call.spool.Release(std::move(file));
   write(response);
   return absl::OkStatus();
 }
@@ -121,12 +125,17 @@ absl::Status Handle(const Call& call, const v1::GetSceneRequest& request,
 
 absl::Status Handle(const Call& call, const v1::DeleteSceneRequest& request,
                     v1::DeleteSceneResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-  WEFT_ASSIGN_OR_RETURN(const auto alone, items->LockScene(request.id()));
-  WEFT_ASSIGN_OR_RETURN(const std::optional<SceneRecord> scene, items->GetScene(request.id()));
-  if (!scene) return NoSuchScene(request.collection(), request.id());
-  WEFT_ASSIGN_OR_RETURN(const std::size_t deleted, items->RemoveScene(request.id()));
-  response.set_deleted_items(deleted);
+  const std::string key = ReceiptKey(call, {"delete scene", request.collection(), request.id()});
+  const auto remove = [&]() -> absl::StatusOr<std::string> {
+    WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+    WEFT_ASSIGN_OR_RETURN(const auto alone, items->LockScene(request.id()));
+    WEFT_ASSIGN_OR_RETURN(const std::optional<SceneRecord> scene, items->GetScene(request.id()));
+    if (!scene) return NoSuchScene(request.collection(), request.id());
+    WEFT_ASSIGN_OR_RETURN(const std::size_t deleted, items->RemoveScene(request.id(), key));
+    return std::to_string(deleted);
+  };
+  WEFT_ASSIGN_OR_RETURN(const std::string deleted, Once(call, key, remove));
+  response.set_deleted_items(std::stoul(deleted));
   return absl::OkStatus();
 }
 

@@ -60,8 +60,27 @@ void Service::Open(std::unique_ptr<Store> store, std::unique_ptr<Spool> spool) {
   open_ = true;
 }
 
-absl::Status Service::Readiness() const {
-  return open_ ? store_->CheckHealth() : Unavailable("it is still opening its store");
+absl::StatusOr<std::vector<Trouble>> Service::CheckHealth() const {
+  if (!open_) return Unavailable("the server is still opening its store");
+  WEFT_ASSIGN_OR_RETURN(std::vector<Trouble> troubles, store_->CheckHealth());
+  std::ranges::copy(ListenerTroubles(), std::back_inserter(troubles));
+  return troubles;
+}
+
+std::vector<Trouble> Service::ListenerTroubles() const {
+  const MutexLock lock(listeners_mutex_);
+  std::vector<Trouble> troubles;
+  for (const auto& watched : listeners_) {
+    const auto listener = watched.lock();
+    if (const auto trouble = listener ? listener->trouble() : std::nullopt)
+      troubles.push_back(*trouble);
+  }
+  return troubles;
+}
+
+void Service::Watch(const std::shared_ptr<const Listener>& listener) {
+  const MutexLock lock(listeners_mutex_);
+  listeners_.push_back(listener);
 }
 
 // PostgreSQL counts row by row, so a count that was slow is used for a hundred times as long.
@@ -70,8 +89,10 @@ std::map<std::string, std::size_t> Service::ItemCounts() const {
   const auto start = std::chrono::steady_clock::now();
   if (!open_ || start < counts_good_until_) return counts_;
   counts_.clear();
-  for (const auto& items : store_->List().value_or(std::vector<std::shared_ptr<ItemStore>>())) {
-    if (const auto count = items->Count(); count.ok()) counts_[items->info().name] = *count;
+  for (const std::string& name : store_->Names().value_or(std::vector<std::string>())) {
+    const auto items = store_->Open(name);
+    if (const auto count = items.ok() ? (*items)->Count() : items.status(); count.ok())
+      counts_[name] = *count;
   }
   const auto taken = std::chrono::steady_clock::now() - start;
   if (taken > std::chrono::milliseconds(200)) counts_good_until_ = start + (100 * taken);
@@ -79,13 +100,20 @@ std::map<std::string, std::size_t> Service::ItemCounts() const {
 }
 
 std::string Service::MetricsText() const {
+  const absl::StatusOr<std::vector<Trouble>> health = CheckHealth();
+  const std::vector<Trouble> troubles = health.value_or(ListenerTroubles());
   std::vector<Metrics::Gauge> gauges{{.name = "weft_ready",
                                       .help = "1 if searches can be answered.",
-                                      .value = Readiness().ok() ? 1.0 : 0.0}};
+                                      .value = health.ok() ? 1.0 : 0.0},
+                                     {.name = "weft_read_only",
+                                      .help = "1 while writes are refused.",
+                                      .value = StopsWrites(troubles) ? 1.0 : 0.0}};
   const auto add = [&](const char* name, const char* help, const char* label,
                        const std::string& which, std::size_t value) {
     gauges.push_back({name, help, label, which, static_cast<double>(value)});
   };
+  for (const Trouble& trouble : troubles)
+    add("weft_trouble", "1 for each thing that is wrong.", "cause", trouble.cause, 1);
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
     add("weft_calls_running", "Calls being worked on.", "lane", kLaneNames.at(lane),
         lanes_[lane].used());
@@ -111,7 +139,7 @@ absl::Status Service::Run(const Method& method, const Caller& caller,
   const LogField request_id("request_id", caller.request_id);
   const auto start = std::chrono::steady_clock::now();
   absl::Status status = access_.Check(caller.authorization, method.access);
-  if (status.ok()) status = open_ ? Guarded(work) : Readiness();
+  if (status.ok()) status = open_ ? Guarded(work) : CheckHealth().status();
   const double seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   metrics_.CountCall(method.name, status.code(), seconds);
@@ -139,7 +167,9 @@ absl::Status Service::Admit(
       .classifiers = classifiers_,
       .spool = *spool_,
       .ingest = {.bytes = ingest_bytes_, .metrics = metrics_, .cancelled = caller.cancelled},
-      .cancelled = caller.cancelled};
+      .cancelled = caller.cancelled,
+      .idempotency_key = caller.idempotency_key,
+      .check_health = [this] { return CheckHealth(); }};
   if (method.lane == Lane::kLight || method.lane == Lane::kQuery) return handle(call, turn);
   return RunAsBackground([&] { return handle(call, turn); });
 }

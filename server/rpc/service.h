@@ -11,6 +11,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/mutex.h"
+#include "server/guard/listener.h"
 #include "server/rpc/methods.h"
 
 namespace weft::rpc {
@@ -21,6 +23,7 @@ struct Caller {
 
   std::string authorization;  // That header's value.
   std::string request_id;
+  std::string idempotency_key;
   std::string peer;
   // True once the caller has gone or its deadline has passed.
   std::function<bool()> cancelled;
@@ -45,8 +48,12 @@ class Service {
 
   const AccessControl& access() const { return access_; }
   std::size_t bytes_in_flight() const { return limits_.bytes_in_flight; }
-  // Whether searches can be answered.
-  absl::Status Readiness() const;
+  // Fails if searches cannot be answered, and otherwise gives whatever else is wrong.
+  absl::StatusOr<std::vector<Trouble>> CheckHealth() const;
+  // The listeners' troubles alone, which need no store.
+  std::vector<Trouble> ListenerTroubles() const;
+  // Health checks report on `listener` for as long as it lives.
+  void Watch(const std::shared_ptr<const Listener>& listener);
   std::string MetricsText() const;
 
   // For a transport that must know before it reads. A refusal is counted and logged as a call.
@@ -115,6 +122,9 @@ class Service {
   std::unique_ptr<Store> store_;
   std::unique_ptr<Spool> spool_;
   Classifiers classifiers_;
+
+  mutable Mutex listeners_mutex_;
+  std::vector<std::weak_ptr<const Listener>> listeners_ ABSL_GUARDED_BY(listeners_mutex_);
 
   mutable std::mutex counts_mutex_;
   mutable std::map<std::string, std::size_t> counts_;

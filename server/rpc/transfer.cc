@@ -21,6 +21,7 @@ absl::Status Fill(ItemWrite write, v1::ExportedItem& out) {
   *out.mutable_item() = ToProto(write.record);
   out.set_signature(values.data(), values.size() * sizeof(float));
   out.set_content_hash(write.record.content_hash);
+  write.record.sent.ToMessage(*out.mutable_sent());
   out.set_thumbnail(std::move(write.thumbnail));
   if (write.original.empty()) return absl::OkStatus();
   WEFT_ASSIGN_OR_RETURN(*out.mutable_original(),
@@ -56,7 +57,6 @@ absl::StatusOr<std::string> ExportScenes(const ItemStore& items, const std::stri
     v1::ExportedScene& out = *response.add_scenes();
     out.set_id(scene.id);
     out.set_content_hash(scene.content_hash);
-    out.set_layout(scene.layout);
     out.set_width(scene.width);
     out.set_height(scene.height);
     out.set_overview(scene.overview);
@@ -92,7 +92,8 @@ absl::StatusOr<ItemWrite> FromProto(const v1::ExportedItem& given) {
                  .content_hash = given.content_hash(),
                  .width = ClampedInt(item.width()),
                  .height = ClampedInt(item.height()),
-                 .parameters = std::vector<float>(given.signature().size() / sizeof(float))},
+                 .parameters = std::vector<float>(given.signature().size() / sizeof(float)),
+                 .sent = SentFields::FromMessage(given.sent())},
       .thumbnail = given.thumbnail(),
       .original = std::move(original.bytes),
       .framing = std::move(original.framing)};
@@ -109,7 +110,7 @@ absl::Status Handle(const Call& call, const v1::ExportRequest& request,
     WEFT_RETURN_IF_ERROR(Describe(*items, *response.mutable_collection()));
     token = request.signatures_only() ? kItems : kScenes;
   } else {
-    *response.mutable_collection() = ToProto(*items);
+    *response.mutable_collection() = ToProto(items->info(), items->family());
   }
   WEFT_ASSIGN_OR_RETURN(
       token, token[0] == kScenes
@@ -140,7 +141,7 @@ absl::Status Handle(const Call& call, const v1::ImportRequest& request,
     WEFT_RETURN_IF_ERROR(ImportScene(*items,
                                      {.id = scene.id(),
                                       .content_hash = scene.content_hash(),
-                                      .layout = scene.layout(),
+
                                       .width = ClampedInt(scene.width()),
                                       .height = ClampedInt(scene.height()),
                                       .overview = scene.overview()},

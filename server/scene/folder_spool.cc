@@ -11,6 +11,14 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMostUploads = 4096;
 
+// Whether the disk has room for the rest of an upload of `size` bytes.
+bool FitsDisk(const fs::path& file, std::uint64_t size) {
+  std::error_code missing, ignored;
+  const std::uint64_t received = fs::file_size(file, missing);
+  const std::uint64_t to_come = missing ? size : size - std::min(size, received);
+  return to_come <= fs::space(file.parent_path(), ignored).available;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Spool>> FolderSpool::Open(const fs::path& folder,
@@ -59,7 +67,13 @@ absl::StatusOr<std::shared_ptr<FolderSpool::Upload>> FolderSpool::FindOrReserve(
           (oldest == uploads_.end() || it->second->last_used < oldest->second->last_used))
         oldest = it;
     }
-    if (others + size <= limit_ && uploads_.size() < kMostUploads) break;
+    const bool fits_disk = FitsDisk(folder_ / id, size);
+    if (fits_disk && others + size <= limit_ && uploads_.size() < kMostUploads) break;
+    if (oldest == uploads_.end() && !fits_disk) {
+      // What came so far would only keep the disk full.
+      if (uploads_.contains(id) && uploads_[id].use_count() == 1) Erase(id);
+      return ResourceExhausted("the server's disk is too full for a scene of {} bytes", size);
+    }
     if (oldest == uploads_.end())
       return ResourceExhausted("the spool folder is full of scenes that are in use");
     Erase(std::string(oldest->first));

@@ -3,11 +3,13 @@
 #include <utility>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include "core/image/encode.h"
 #include "core/image/overview.h"
 #include "server/collection/sha256.h"
 #include "server/collection/validate.h"
+#include "server/scene/stored_scene.h"
 
 namespace weft {
 namespace {
@@ -16,34 +18,45 @@ constexpr int kOverviewSide = 1024;
 
 class SceneIngest {
  public:
-  SceneIngest(const std::shared_ptr<ItemStore>& items, Scene& scene, const SceneJob& job)
-      : items_(items), scene_(scene), job_(job), overview_(scene.info().size) {}
+  SceneIngest(const std::shared_ptr<ItemStore>& items, Scene& scene, SceneJob job)
+      : items_(items), scene_(scene), job_(std::move(job)), overview_(scene.info().size) {}
 
-  absl::StatusOr<std::size_t> Run(const SceneListener& listener) {
+  absl::StatusOr<SceneSummary> Run(const SceneListener& listener) {
     const bool tiled = job_.regions.empty();
     TileSize size{.tile = 256, .stride = 256};  // With regions, only to read the overview by.
     if (tiled) {
       WEFT_ASSIGN_OR_RETURN(size, scene_.InOwnPixels(job_.tiles, items_->family()));
     }
-    WEFT_RETURN_IF_ERROR(Begin(size));
+    WEFT_RETURN_IF_ERROR(Begin());
     const Tiling tiling = Tiling::Covering(scene_.info().size, size.tile, size.stride);
     listener.begin(tiled ? tiling.count() : job_.regions.size());
+    bool& complete = summary_.complete;
+    const auto acknowledge = [&](std::span<const IngestReceipt> receipts) {
+      for (const IngestReceipt& receipt : receipts)
+        complete &= receipt.outcome.ok() || absl::IsInvalidArgument(receipt.outcome.status()) ||
+                    absl::IsAlreadyExists(receipt.outcome.status());
+      const bool heard = listener.acknowledge(receipts);
+      complete &= heard;
+      return heard;
+    };
     {
-      IngestPipeline pipeline(items_, listener.share, listener.acknowledge);
+      IngestPipeline pipeline(items_, listener.share, acknowledge);
       WEFT_RETURN_IF_ERROR(tiled ? SubmitTiles(tiling, pipeline) : SubmitRegions(pipeline));
       if (!tiled || size.stride > size.tile) WEFT_RETURN_IF_ERROR(ReadOverview(pipeline));
     }
-    if (record_.overview.empty()) {
+    summary_.leftovers_removed = job_.rules.replace && complete;
+    WEFT_RETURN_IF_ERROR(FindLeftovers());
+    // Until a new file has replaced the old one whole, the record names the old one, by whose hash
+    // its regions are recognised.
+    if (record_.overview.empty() && (complete || !replaces_file_)) {
       record_.overview = Thumbnail(overview_.picture(), kOverviewSide);
       WEFT_RETURN_IF_ERROR(items_->PutScene(record_));
     }
-    return empty_tiles_;
+    return summary_;
   }
 
  private:
-  // Records the scene before any of its items, so that those can always be found and deleted.
-  absl::Status Begin(TileSize size) {
-    WEFT_RETURN_IF_ERROR(ValidateItem(job_.item));
+  absl::Status CheckRegionIds() const {
     absl::flat_hash_map<std::string_view, std::size_t> first_with;
     for (std::size_t i = 0; i < job_.regions.size(); ++i) {
       const std::string& id = job_.regions[i].item.id;
@@ -52,28 +65,51 @@ class SceneIngest {
                                id);
       }
     }
+    return absl::OkStatus();
+  }
+
+  // Records a new scene before any of its items, so that those can always be found and deleted.
+  absl::Status Begin() {
+    WEFT_RETURN_IF_ERROR(ValidateItem(job_.item));
     WEFT_RETURN_IF_ERROR(CheckPixelSize(scene_.pixel_size(), *items_));
-    Sha256 layout;
-    layout.Add(fmt::format("{} {}", size.tile, size.stride));
-    for (const SceneRegion& region : job_.regions) layout.Add(region.item.id);
     record_ = {
         .id = job_.item.id,
         .content_hash =
             Sha256().Add(job_.upload_id).Add(fmt::format("{}", scene_.pixel_size())).Finish(),
-        .layout = layout.Finish(),
         .width = scene_.info().size.width,
         .height = scene_.info().size.height};
     WEFT_ASSIGN_OR_RETURN(const std::optional<SceneRecord> stored, items_->GetScene(record_.id));
-    const bool same_file = stored && stored->content_hash == record_.content_hash;
-    if (stored && !same_file && !job_.replace) return OtherContent(record_.id);
-    if (same_file) record_.overview = stored->overview;
-    if (same_file && (stored->layout == record_.layout || !job_.replace)) return absl::OkStatus();
-    if (stored) {
-      // A file that breaks off half-way must not cost the scene that it was to replace.
-      WEFT_RETURN_IF_ERROR(ForEachSpan([](const RawImage&) { return true; }));
-      WEFT_RETURN_IF_ERROR(items_->RemoveScene(record_.id).status());
-    }
-    return items_->PutScene(record_);
+    replaces_file_ = stored && stored->content_hash != record_.content_hash;
+    if (replaces_file_ && !job_.rules.replace) return OtherContent(record_.id);
+    std::vector hashes{record_.content_hash};
+    if (replaces_file_) hashes.push_back(stored->content_hash);
+    WEFT_RETURN_IF_ERROR(NumberRegions(*items_, hashes, job_));
+    WEFT_RETURN_IF_ERROR(CheckRegionIds());
+    if (!stored) return items_->PutScene(record_);
+    // A file that breaks off half-way must not cost the scene that it was to replace.
+    if (replaces_file_) return ForEachSpan([](const RawImage&) { return true; });
+    record_.overview = stored->overview;
+    return absl::OkStatus();
+  }
+
+  absl::Status FindLeftovers() {
+    constexpr std::size_t kRemovalsPerSync = 1024;
+    std::vector<ItemWrite> removals;
+    absl::Status removed;
+    const auto remove = [&] {
+      for (const absl::Status& status : items_->Write(std::exchange(removals, {})))
+        removed.Update(status);
+    };
+    WEFT_RETURN_IF_ERROR(ForEachPart(*items_, record_.id, [&](ItemRecord record) {
+      if (submitted_.contains(absl::HashOf(record.item.id))) return;
+      if (++summary_.leftovers <= SceneSummary::kMostIds)
+        summary_.leftover_ids.push_back(record.item.id);
+      if (!summary_.leftovers_removed) return;
+      removals.push_back({.kind = ItemWrite::Kind::kRemove, .record = std::move(record)});
+      if (removals.size() == kRemovalsPerSync) remove();
+    }));
+    if (!removals.empty()) remove();
+    return removed;
   }
 
   template <typename Visit>
@@ -97,16 +133,17 @@ class SceneIngest {
   static absl::Status Stopped() { return Cancelled("the scene's ingest was stopped"); }
 
   bool Submit(IngestPipeline& pipeline, const Item& item, const std::string& framing,
-              const absl::StatusOr<RawImage>& raw) const {
-    ItemContent content{.hash = Sha256().Add(record_.content_hash).Add(framing).Finish(),
+              const absl::StatusOr<RawImage>& raw) {
+    submitted_.insert(absl::HashOf(item.id));
+    ItemContent content{.hash = PartHash(record_.content_hash, framing),
                         .scene = record_.id,
                         .read = [raw] { return raw; }};
     const std::size_t bytes =
         raw.ok() ? raw->raster.pixels.total() * raw->raster.pixels.elemSize() : 0;
     return pipeline.Submit(
         item.id, bytes,
-        [&items = *items_, item, content = std::move(content), replace = job_.replace] {
-          return About(item.id, PlanIngest(items, item, content, replace));
+        [&items = *items_, item, content = std::move(content), &rules = job_.rules] {
+          return About(item.id, PlanIngest(items, item, content, rules));
         });
   }
 
@@ -119,7 +156,7 @@ class SceneIngest {
         const cv::Rect box = tiling.Box(cv::Point(x, span.y));
         std::optional<RawImage> tile = TileOf(raw, box, family);
         if (!tile) {
-          ++empty_tiles_;
+          ++summary_.empty_tiles;
           continue;
         }
         // A view would keep the whole span in memory while the tile waits its turn.
@@ -145,17 +182,19 @@ class SceneIngest {
 
   const std::shared_ptr<ItemStore>& items_;
   Scene& scene_;
-  const SceneJob& job_;
+  SceneJob job_;
   SceneRecord record_;
   Overview overview_;
-  std::size_t empty_tiles_ = 0;
+  bool replaces_file_ = false;
+  absl::flat_hash_set<std::size_t> submitted_;  // Hashes of ids, as a scene may have millions.
+  SceneSummary summary_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::size_t> IngestScene(const std::shared_ptr<ItemStore>& items, Scene& scene,
-                                        const SceneJob& job, const SceneListener& listener) {
-  return SceneIngest(items, scene, job).Run(listener);
+absl::StatusOr<SceneSummary> IngestScene(const std::shared_ptr<ItemStore>& items, Scene& scene,
+                                         SceneJob job, const SceneListener& listener) {
+  return SceneIngest(items, scene, std::move(job)).Run(listener);
 }
 
 }  // namespace weft

@@ -10,7 +10,7 @@
 namespace weft {
 
 struct SceneRegion {
-  Item item;
+  Item item;  // With an empty id, it is given a number.
   Region region;
   std::string framing;  // The region as it was sent.
 };
@@ -18,7 +18,7 @@ struct SceneRegion {
 struct SceneJob {
   Item item;  // The scene's id, and its tiles' label and metadata.
   std::string upload_id;
-  bool replace = false;
+  IngestRules rules;
   TileSize tiles;  // Not used if there are regions.
   std::vector<SceneRegion> regions;
 };
@@ -30,9 +30,21 @@ struct SceneListener {
   IngestPipeline::Acknowledge acknowledge;
 };
 
-// Running it again resumes: what is already stored costs no extraction. The caller keeps other
-// calls away from this scene meanwhile. Returns the number of tiles that were mostly not valid.
-absl::StatusOr<std::size_t> IngestScene(const std::shared_ptr<ItemStore>& items, Scene& scene,
-                                        const SceneJob& job, const SceneListener& listener);
+struct SceneSummary {
+  static constexpr std::size_t kMostIds = 100;
+
+  bool complete = true;         // Whether every item was either stored, or refused for what it is.
+  std::size_t empty_tiles = 0;  // Those that were left out as mostly not valid.
+  // The scene's stored items that the job does not make, and the ids of the first of them.
+  std::size_t leftovers = 0;
+  std::vector<std::string> leftover_ids;
+  bool leftovers_removed = false;
+};
+
+// Running it again resumes: what is already stored costs no extraction. If the rules allow
+// replacing, the scene's other items are removed, once all the new ones are stored. The caller
+// keeps other calls away from this scene meanwhile.
+absl::StatusOr<SceneSummary> IngestScene(const std::shared_ptr<ItemStore>& items, Scene& scene,
+                                         SceneJob job, const SceneListener& listener);
 
 }  // namespace weft

@@ -77,7 +77,7 @@ std::string Encode(const ItemRecord& record) {
   stored.set_content_hash(record.content_hash);
   stored.set_width(record.width);
   stored.set_height(record.height);
-
+  record.sent.ToMessage(*stored.mutable_sent());
   stored.mutable_signature()->Add(record.parameters.begin(), record.parameters.end());
   return stored.SerializeAsString();
 }
@@ -92,6 +92,7 @@ absl::StatusOr<ItemRecord> DecodeItem(std::string_view id, std::string_view byte
                     .width = stored.width(),
                     .height = stored.height(),
                     .parameters = {stored.signature().begin(), stored.signature().end()},
+                    .sent = SentFields::FromMessage(stored.sent()),
                     .version = stored.version()};
 }
 
@@ -117,7 +118,6 @@ bool DecodeItems(const std::string& bytes, std::vector<Item>& items) {
 std::string Encode(const SceneRecord& record) {
   records::Scene stored;
   stored.set_content_hash(record.content_hash);
-  stored.set_layout(record.layout);
   stored.set_width(record.width);
   stored.set_height(record.height);
   stored.set_overview(record.overview);
@@ -130,7 +130,7 @@ absl::StatusOr<SceneRecord> DecodeScene(std::string_view id, std::string_view by
     return DataLoss("the record of scene '{}' is damaged", id);
   return SceneRecord{.id = std::string(id),
                      .content_hash = stored.content_hash(),
-                     .layout = stored.layout(),
+
                      .width = stored.width(),
                      .height = stored.height(),
                      .overview = stored.overview()};

@@ -1,227 +1,393 @@
 #include "server/store/rocks_db.h"
 
-#include <bit>
-#include <cstring>
-#include <thread>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
 
+#include <utility>
+
+#include <absl/cleanup/cleanup.h>
+#include <fmt/chrono.h>
+#include <fmt/format.h>
 #include <rocksdb/convenience.h>
-#include <rocksdb/file_checksum.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/merge_operator.h>
-#include <rocksdb/table.h>
+#include <rocksdb/file_system.h>
+#include <rocksdb/listener.h>
+#include <spdlog/spdlog.h>
+
+#include "server/periodic.h"
+#include "server/store/rocks_inspection.h"
+#include "server/store/rocks_keys.h"
+#include "server/store/rocks_reclaim.h"
+#include "server/store/rocks_salvage.h"
 
 namespace weft {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "RocksDB's counters are little-endian");
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Mode = RocksInstance::Mode;
 
-constexpr std::string_view kFormatKey = "format";
-constexpr std::string_view kFormatVersion = "1";
-
-// The first key after all that start with `prefix`.
-std::string EndOf(std::string prefix) {
-  while (prefix.back() == '\xFF') prefix.pop_back();
-  ++prefix.back();
-  return prefix;
+// A failure of the disk that may pass, as against damage or a fault in the program.
+bool MayPass(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) || absl::IsUnavailable(status);
 }
 
-absl::StatusOr<rocksdb::Options> MakeOptions(const RocksOptions& given) {
-  rocksdb::Options options;
-  if (given.env != nullptr) options.env = given.env;
-  options.create_if_missing = true;
-  // Signatures and JPEGs do not compress.
-  options.compression = rocksdb::kNoCompression;
-  // Pictures go to files of their own, which compaction does not rewrite.
-  options.enable_blob_files = true;
-  options.min_blob_size = 2048;
-  options.blob_garbage_collection_force_threshold = 0.5;
-  // The default drops everything after damage in the middle of the log, acknowledged or not.
-  options.wal_recovery_mode = given.salvage
-                                  ? rocksdb::WALRecoveryMode::kPointInTimeRecovery
-                                  : rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
-  options.level_compaction_dynamic_level_bytes = true;
-  options.disable_auto_compactions = true;  // Until StartCompacting.
-  options.keep_log_file_num = 4;
-  options.max_log_file_size = 16 << 20;
-  options.db_host_id = "";
-  options.file_checksum_gen_factory = rocksdb::GetFileChecksumGenCrc32cFactory();
-  // Spreads the writing of large files, which would otherwise hold up the log's syncs.
-  options.bytes_per_sync = 4 << 20;
-
-  options.max_open_files = 512;
-  // Every ingest first asks for an id that is usually not there.
-  rocksdb::BlockBasedTableOptions table;
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  table.block_size = 16 << 10;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  WEFT_RETURN_IF_ERROR(FromRocks(rocksdb::MergeOperator::CreateFromString(
-      rocksdb::ConfigOptions(), "uint64add", &options.merge_operator)));
-  return options;
+absl::Status DiskIsFull() {
+  return ResourceExhausted(
+      "the server's disk is full; free some space, or drop a collection or delete items");
 }
 
-std::uintmax_t DataBytes(const std::filesystem::path& folder) {
-  std::uintmax_t bytes = 0;
-  std::error_code ignored;
-  for (const auto& file : std::filesystem::directory_iterator(folder, ignored)) {
-    const std::filesystem::path kind = file.path().extension();
-    if (kind == ".sst" || kind == ".blob" || kind == ".log") bytes += file.file_size(ignored);
-  }
+// What has been logged, and is still to be written to tables.
+std::uint64_t BytesInMemory(rocksdb::DB& db) {
+  std::uint64_t bytes = 0;
+  db.GetIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &bytes);
   return bytes;
 }
 
-// Reads without the lock and without writing, so that a store that is refused stays as it is.
-absl::Status Inspect(const rocksdb::Options& options, const std::filesystem::path& folder) {
-  // Reading more would slow the start. Every block is still checked whenever it is read.
-  constexpr std::uintmax_t kMostToVerify = 256 << 20;
-  const std::uintmax_t bytes = DataBytes(folder);
-  if (std::error_code ignored; !std::filesystem::exists(folder / "CURRENT", ignored)) {
-    // RocksDB would start afresh, and delete the rest.
-    return bytes == 0 ? absl::OkStatus()
-                      : DataLoss("the store is damaged: its file CURRENT is missing");
+// An opening writes what the logs hold to a table, and a new manifest. Twice their size is ample.
+std::uint64_t RoomToOpen(const fs::path& folder) {
+  std::uint64_t bytes = 0;
+  std::error_code ignored;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder, ignored)) {
+    const std::string name = file.path().filename();
+    if (name.ends_with(".log") || name.starts_with("MANIFEST")) bytes += file.file_size(ignored);
   }
-  rocksdb::DB* opened = nullptr;
-  if (const rocksdb::Status status = rocksdb::DB::OpenForReadOnly(options, folder, &opened);
-      !status.ok()) {
-    return {FromRocks(status).code(), fmt::format("{}; if a power cut tore the end of its log, "
-                                                  "copy the folder and start once with --salvage",
-                                                  MessageOf(FromRocks(status)))};
+  return 2 * bytes;
+}
+
+// Writes `files` into a new folder under "set-aside", and returns it. Nothing ever deletes those.
+absl::StatusOr<fs::path> SetAside(const fs::path& folder, const StandIns& files) {
+  rocksdb::Env& env = *rocksdb::Env::Default();
+  const fs::path aside =
+      folder / "set-aside" /
+      fmt::format("{:%Y%m%dT%H%M%SZ}-{}", fmt::gmtime(std::time(nullptr)), files.begin()->first);
+  std::error_code ignored;  // Writing the files then fails.
+  fs::create_directories(aside, ignored);
+  for (const auto& [name, bytes] : files)
+    WEFT_RETURN_IF_ERROR(FromRocks(rocksdb::WriteStringToFile(&env, bytes, aside / name, true)));
+  return aside;
+}
+
+// Damage to the last write of a log that was not sealed looks just like a tear, so it is kept.
+void KeepTornTails(const fs::path& folder, const std::vector<LogFile>& logs,
+                   const StandIns& stand_ins) {
+  for (const LogFile& log : logs) {
+    if (!stand_ins.contains(log.name)) continue;
+    const std::string tail = log.bytes.substr(stand_ins.at(log.name).size());
+    const auto aside = SetAside(folder, {{log.name + ".tail", tail}});
+    spdlog::warn("left out an unfinished write of {} bytes at the end of {}{}", tail.size(),
+                 log.name, aside.ok() ? "; it is kept in " + aside->string() : "");
   }
-  const std::unique_ptr<rocksdb::DB> db(opened);
-  std::string version;
-  const rocksdb::Status status = db->Get({}, kFormatKey, &version);
-  if (status.IsNotFound()) {
-    // A first start may have been cut short before it wrote anything.
-    if (db->GetLatestSequenceNumber() == 0) return absl::OkStatus();
-    return FailedPrecondition("this is a RocksDB database, but not one of Weft's");
-  }
-  WEFT_RETURN_IF_ERROR(FromRocks(status));
-  if (version == kFormatVersion)
-    return bytes > kMostToVerify ? absl::OkStatus() : FromRocks(db->VerifyFileChecksums({}));
-  return FailedPrecondition(
-      "the store has format version {}, and this Weft reads version {}; use a newer Weft", version,
-      kFormatVersion);
+}
+
+absl::Status SalvageAndReport(const fs::path& folder, const std::vector<LogFile>& logs,
+                              Inspection& inspection) {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> account, Salvage(logs, inspection));
+  StandIns files{{"report.txt", fmt::format("{}\n", fmt::join(account, "\n"))}};
+  for (const LogFile& log : logs) files[log.name] = log.bytes;
+  WEFT_ASSIGN_OR_RETURN(const fs::path aside, SetAside(folder, files));
+  // A saved index may hold what was lost.
+  std::error_code error;
+  fs::remove_all(folder / "index", error);
+  if (error) return Unavailable("cannot remove the saved indexes: {}", error.message());
+  for (const std::string& line : account) spdlog::warn("salvage: {}", line);
+  spdlog::warn("salvage: the logs as they were, and this report, are in {}", aside.string());
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status FromRocks(const rocksdb::Status& status) {
-  if (status.ok()) return absl::OkStatus();
-  if (status.IsNoSpace())
-    return ResourceExhausted("the server's disk is full: {}", status.ToString());
-  if (status.IsCorruption() || status.IsPathNotFound())
-    return DataLoss("the store is damaged: {}", status.ToString());
-  return Internal("the store failed: {}", status.ToString());
-}
+// Takes the place of RocksDB's own recovery, which covers only a full disk.
+class RocksDb::FailureListener : public rocksdb::EventListener {
+ public:
+  explicit FailureListener(RocksDb& db) : db_(db) {}
 
-absl::StatusOr<std::shared_ptr<RocksDb>> RocksDb::Open(const std::filesystem::path& folder,
+  void OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* error) override {
+    if (reason == rocksdb::BackgroundErrorReason::kCompaction) {
+      if (error->IsNoSpace()) db_.compaction_filled_disk_ = true;
+      // It would meet the same damage each time, and interrupt the writes again.
+      if (error->IsCorruption()) db_.room_to_compact_ = std::numeric_limits<std::uint64_t>::max();
+    }
+    db_.Fail(FromRocks(*error));
+  }
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* recover) override {
+    *recover = false;
+  }
+
+ private:
+  RocksDb& db_;
+};
+
+absl::StatusOr<std::shared_ptr<RocksDb>> RocksDb::Open(const fs::path& folder,
                                                        const RocksOptions& given) {
   std::error_code error;
-  std::filesystem::create_directories(folder, error);
+  fs::create_directories(folder, error);
   if (error) return FailedPrecondition("cannot make the folder: {}", error.message());
-  WEFT_ASSIGN_OR_RETURN(rocksdb::Options options, MakeOptions(given));
-  rocksdb::FileLock* lock = nullptr;
-  if (const rocksdb::Status status = options.env->LockFile(folder / "LOCK", &lock); !status.ok()) {
-    return FailedPrecondition("cannot lock the store, so another weftd may be using it: {}",
-                              status.ToString());
-  }
-  WEFT_RETURN_IF_ERROR(FromRocks(options.env->UnlockFile(lock)));
-  WEFT_RETURN_IF_ERROR(Inspect(options, folder));
-
-  std::shared_ptr<RocksDb> db(new RocksDb);
+  std::shared_ptr<RocksDb> db(new RocksDb(folder));
+  rocksdb::Options& options = db->options_;
+  WEFT_ASSIGN_OR_RETURN(options, BaseOptions(given.env));
   options.compaction_filter = &db->abandoned_;
-  rocksdb::DB* opened = nullptr;
-  WEFT_RETURN_IF_ERROR(FromRocks(rocksdb::DB::Open(options, folder, &opened)));
-  db->db_.reset(opened);
-  if (opened->GetLatestSequenceNumber() == 0) {
-    rocksdb::WriteBatch batch;
-    batch.Put(kFormatKey, kFormatVersion);
-    WEFT_RETURN_IF_ERROR(db->Commit(batch));
-  }
+  options.listeners.push_back(std::make_shared<FailureListener>(*db));
+  // Whatever a start or a removal has to write must fit in the reserve. On a disk of 2 GiB or more,
+  // logs and tables have RocksDB's default size.
+  options.write_buffer_size = options.target_file_size_base = db->reserve_.size() / 4;
+  options.max_bytes_for_level_base = options.max_compaction_bytes = db->reserve_.size();
+  options.blob_file_size = options.write_buffer_size;
+  WEFT_RETURN_IF_ERROR(db->Lock());
+  WEFT_RETURN_IF_ERROR(db->OpenFirst(given.salvage));
+  db->CheckSpace();
+  db->watcher_ = RunPeriodically(100ms, [self = db.get()](const auto&) { self->Watch(); });
   return db;
 }
 
-absl::Status RocksDb::StartCompacting() {
-  return FromRocks(db_->EnableAutoCompaction({db_->DefaultColumnFamily()}));
-}
-
-// The flush only spares the next start a replay of the log, so its failure loses nothing.
-RocksDb::~RocksDb() {
-  if (db_ != nullptr) db_->Flush({}).PermitUncheckedError();
-}
-
-absl::StatusOr<std::optional<std::string>> RocksDb::Get(std::string_view key,
-                                                        const rocksdb::Snapshot* moment) const {
-  rocksdb::ReadOptions options;
-  options.snapshot = moment;
-  std::string value;
-  const rocksdb::Status status = db_->Get(options, key, &value);
-  if (status.IsNotFound()) return std::optional<std::string>();
-  WEFT_RETURN_IF_ERROR(FromRocks(status));
-  return std::optional(std::move(value));
-}
-
-absl::Status RocksDb::Scan(const std::string& prefix, std::string_view from, const Visitor& visit,
-                           const rocksdb::Snapshot* moment) const {
-  const std::string end = EndOf(prefix);
-  const rocksdb::Slice upper_bound(end);
-  rocksdb::ReadOptions options;
-  options.iterate_upper_bound = &upper_bound;
-  options.fill_cache = false;
-  options.snapshot = moment;
-  const std::unique_ptr<rocksdb::Iterator> it(db_->NewIterator(options));
-  for (it->Seek(prefix + std::string(from)); it->Valid(); it->Next()) {
-    WEFT_ASSIGN_OR_RETURN(const bool more, visit(it->key().ToStringView().substr(prefix.size()),
-                                                 it->value().ToStringView()));
-    if (!more) break;
+// RocksDB's own lock is let go during each recovery, so the folder is locked as well.
+absl::Status RocksDb::Lock() {
+  folder_lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  bool in_use = flock(folder_lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (const int file = in_use ? -1 : open((folder_ / "LOCK").c_str(), O_RDONLY | O_CLOEXEC);
+      file >= 0) {
+    struct flock holder{.l_type = F_WRLCK};
+    in_use = fcntl(file, F_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
+    close(file);
   }
-  return FromRocks(it->status());
+  return in_use ? FailedPrecondition("the store is locked, so another weftd may be using it")
+                : absl::OkStatus();
 }
 
-absl::Status RocksDb::Commit(rocksdb::WriteBatch& batch) {
+absl::Status RocksDb::OpenFirst(bool salvage) {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<LogFile> logs, ReadLogs(*options_.env, folder_));
+  WEFT_ASSIGN_OR_RETURN(Inspection found, Inspect(options_, folder_, logs));
+  const bool damaged = HasDamageBeforeTheTail(logs);
+  if (damaged && !salvage) {
+    return DataLoss(
+        "the store is damaged: its log has acknowledged writes that cannot be read; start once "
+        "with --salvage, which keeps all that is intact and says what is lost");
+  }
+  const DiskReserve::Loan loan = reserve_.Borrow(RoomToOpen(folder_));
+  if (damaged) WEFT_RETURN_IF_ERROR(SalvageAndReport(folder_, logs, found));
+  if (!damaged) KeepTornTails(folder_, logs, found.stand_ins);
+  absl::Status opened = OpenWritable(found.stand_ins);
+  if (!MayPass(opened) || damaged || found.read_only == nullptr) return opened;
+  Fail(opened);
+  const MutexLock lock(mutex_);
+  if (instance_ == nullptr) instance_ = std::move(found.read_only);
+  stand_ins_ = std::move(found.stand_ins);
+  return absl::OkStatus();
+}
+
+absl::Status RocksDb::OpenWritable(const StandIns& stand_ins) {
+  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<RocksInstance> opened,
+                        RocksInstance::Open(options_, folder_, Mode::kWritable, stand_ins));
+  // All that was replayed is in tables by now. RocksDB keeps a log from which it replayed nothing,
+  // and with new writes behind it, its torn end would look like damage.
+  for (const auto& [name, bytes] : stand_ins) {
+    if (!name.ends_with(".log")) continue;
+    const rocksdb::Status removed = options_.env->DeleteFile(folder_ / name);
+    if (!removed.IsPathNotFound()) WEFT_RETURN_IF_ERROR(FromRocks(removed));
+  }
+  const bool is_new = opened->raw().GetLatestSequenceNumber() == 0;
+  {
+    const MutexLock lock(mutex_);
+    instance_.swap(opened);
+    failure_ = absl::OkStatus();
+    changed_.NotifyAll();
+  }
+  // Even an empty write shows a later inspection where the tables end and the log begins.
+  rocksdb::WriteBatch batch;
+  if (is_new) batch.Put(keys::kFormat, std::to_string(kRocksFormat));
+  return Write(batch);
+}
+
+RocksDb::~RocksDb() {
+  watcher_ = {};
+  // The flush only spares the next start a replay of the log, so its failure loses nothing.
+  if (const auto db = instance(); db != nullptr && !trouble())
+    db->raw().Flush({}).PermitUncheckedError();
+  // The listener takes the lock, so RocksDB's threads must end without it held.
+  std::shared_ptr<RocksInstance> closing;
+  {
+    const MutexLock lock(mutex_);
+    closing.swap(instance_);
+  }
+  closing.reset();
+  retired_.reset();
+  if (folder_lock_ >= 0) close(folder_lock_);
+}
+
+std::shared_ptr<const RocksInstance> RocksDb::instance() const {
+  const MutexLock lock(mutex_);
+  return instance_;
+}
+
+std::optional<Trouble> RocksDb::trouble() const {
+  const MutexLock lock(mutex_);
+  const absl::Status cause = failure_.ok() && full_ ? DiskIsFull() : failure_;
+  if (cause.ok()) return std::nullopt;
+  return Trouble{.cause = absl::IsResourceExhausted(cause) ? "disk_full" : "io_error",
+                 .message = std::string(MessageOf(cause)),
+                 .stops_writes = true};
+}
+
+void RocksDb::Fail(const absl::Status& status) {
+  const MutexLock lock(mutex_);
+  failure_.Update(status);
+}
+
+absl::Status RocksDb::Write(rocksdb::WriteBatch& batch) {
+  std::shared_ptr<RocksInstance> db;
+  {
+    const MutexLock lock(mutex_);
+    WEFT_RETURN_IF_ERROR(failure_);
+    db = instance_;
+    ++writers_;
+  }
+  absl::Status status;
+  const absl::Cleanup leave = [&] {
+    const MutexLock lock(mutex_);
+    failure_.Update(status);
+    if (batch.Count() > 0) unsealed_since_ = Clock::now();
+    if (--writers_ == 0) changed_.NotifyAll();
+  };
   rocksdb::WriteOptions options;
   options.sync = true;
-  return FromRocks(db_->Write(options, &batch));
+  status = FromRocks(db->raw().Write(options, &batch));
+  return absl::Status(status);
 }
 
-void RocksDb::AddToCounter(rocksdb::WriteBatch& batch, std::string_view key, std::uint64_t amount) {
-  batch.Merge(key, {reinterpret_cast<const char*>(&amount), sizeof amount});
+absl::Status RocksDb::Commit(rocksdb::WriteBatch& batch, Purpose purpose) {
+  if (purpose == Purpose::kAdd) {
+    // A batch is written twice: to the log, and later to a table with all else that is in memory.
+    const std::uint64_t needed = BytesInMemory(instance()->raw()) + (2 * batch.GetDataSize());
+    return full_ || FreeSpace() < needed ? DiskIsFull() : Write(batch);
+  }
+  const absl::Cleanup note = [this] { removed_since_reclaim_ = true; };
+  if (!full_) {
+    if (absl::Status status = Write(batch); !absl::IsResourceExhausted(status)) return status;
+  }
+  {
+    // The write that found the disk full has left the database to be opened again.
+    const MutexLock lock(mutex_);
+    const Clock::time_point deadline = Clock::now() + 5s;
+    while (absl::IsResourceExhausted(failure_) && changed_.WaitUntil(mutex_, deadline)) {
+    }
+  }
+  const DiskReserve::Loan loan = reserve_.Borrow(batch.GetDataSize());
+  return Write(batch);
 }
 
-absl::StatusOr<std::uint64_t> RocksDb::GetCounter(std::string_view key) const {
-  WEFT_ASSIGN_OR_RETURN(const std::optional<std::string> bytes, Get(key));
-  std::uint64_t count = 0;
-  if (bytes) std::memcpy(&count, bytes->data(), std::min(bytes->size(), sizeof count));
-  return count;
+void RocksDb::Watch() {
+  bool failed = false;
+  {
+    const MutexLock lock(mutex_);
+    failed = !failure_.ok();
+  }
+  if (failed && Clock::now() >= next_reopening_) {
+    const absl::Status status = Reopen();
+    // An attempt replays the log, so it is not repeated at once.
+    next_reopening_ = Clock::now() + (status.ok() ? 0s : 1s);
+    const MutexLock lock(mutex_);
+    if (!failure_.ok() && !status.ok() && !absl::IsAborted(status)) failure_ = status;
+  }
+  if (reserve_.Refill()) CheckSpace();
+  Seal();
 }
 
-// RocksDB's collection copies the oldest pictures in every compaction, garbage or not, which would
-// slow an ingest more and more.
-void RocksDb::CollectGarbageIfWorthwhile() {
-  std::uint64_t all = 0, garbage = 0;
-  db_->GetIntProperty(rocksdb::DB::Properties::kLiveBlobFileSize, &all);
-  db_->GetIntProperty(rocksdb::DB::Properties::kLiveBlobFileGarbageSize, &garbage);
-  const bool worthwhile = garbage > all / 10;
-  if (worthwhile == db_->GetOptions().enable_blob_garbage_collection) return;
-  // After a failure, the next call tries again.
-  db_->SetOptions({{"enable_blob_garbage_collection", worthwhile ? "true" : "false"}})
-      .PermitUncheckedError();
+absl::Status RocksDb::Reopen() {
+  const DiskReserve::Loan loan = reserve_.Borrow(RoomToOpen(folder_));
+  const fs::path probe = folder_ / "probe";
+  const rocksdb::Status probed = rocksdb::WriteStringToFile(options_.env, "probe", probe, true);
+  options_.env->DeleteFile(probe).PermitUncheckedError();
+  WEFT_RETURN_IF_ERROR(FromRocks(probed));
+
+  if (std::shared_ptr<const RocksInstance> failed = instance(); failed->writable()) {
+    rocksdb::CancelAllBackgroundWork(&failed->raw(), true);
+    {
+      const MutexLock lock(mutex_);
+      while (writers_ > 0) changed_.Wait(mutex_);
+    }
+    // The write that failed may have reached the log. Its caller was told that it failed, and no
+    // index has it, so it is left out.
+    WEFT_ASSIGN_OR_RETURN(const std::vector<LogFile> logs, ReadLogs(*options_.env, folder_));
+    const std::uint64_t last_sequence = failed->raw().GetLatestSequenceNumber();
+    stand_ins_ = IntactBeginning(logs, last_sequence);
+    stand_ins_.merge(WithoutTornEntry(options_, folder_, logs));
+    WEFT_ASSIGN_OR_RETURN(std::shared_ptr<RocksInstance> for_reads,
+                          RocksInstance::Open(options_, folder_, Mode::kReadOnly, stand_ins_));
+    if (for_reads->raw().GetLatestSequenceNumber() < last_sequence)
+      return DataLoss("the store's log is damaged; back up or export now, while reads still work");
+    const MutexLock lock(mutex_);
+    retired_ = std::exchange(instance_, std::move(for_reads));
+  }
+  // Most reads end within a moment. A backup may not, and then the next attempt looks again.
+  for (int waits = 0; waits < 100 && retired_.use_count() > 1; ++waits)
+    std::this_thread::sleep_for(5ms);
+  if (retired_.use_count() > 1) return Aborted("the failed database is still being read");
+  retired_.reset();
+  if (FreeSpace() < RoomToOpen(folder_)) RemoveUnusedTables(options_, folder_, stand_ins_);
+  if (compaction_filled_disk_.exchange(false)) room_to_compact_ = 2 * FreeSpace();
+  WEFT_RETURN_IF_ERROR(OpenWritable(stand_ins_));
+  stand_ins_.clear();
+  return absl::OkStatus();
+}
+
+std::uint64_t RocksDb::FreeSpace() const {
+  std::uint64_t free = 0;
+  return options_.env->GetFreeSpace(folder_, &free).ok()
+             ? free
+             : std::numeric_limits<std::uint64_t>::max() / 4;
+}
+
+void RocksDb::CheckSpace() {
+  const std::uint64_t room = FreeSpace() + reserve_.held();
+  // Writes are taken while there is room for the reserve, for the tables that are still in memory,
+  // and for the largest usual batch.
+  const auto db = instance();
+  full_ = room < reserve_.size() + BytesInMemory(db->raw()) + (2 * batch_limit());
+  if (room >= room_to_compact_) room_to_compact_ = 0;
+  const bool pause = !may_compact_ || full_ || room_to_compact_ > 0;
+  if (db->writable() && db->raw().GetOptions().disable_auto_compactions != pause) {
+    // After a failure, the next call tries again.
+    db->raw()
+        .SetOptions({{"disable_auto_compactions", fmt::to_string(pause)}})
+        .PermitUncheckedError();
+  }
+}
+
+// Follows the last write with an empty one, which proves to a later start that it was whole. Damage
+// to it is then refused, and not taken for a tear. Busy writers do that for one another.
+void RocksDb::Seal() {
+  {
+    const MutexLock lock(mutex_);
+    if (full_ || !unsealed_since_ || Clock::now() < *unsealed_since_ + 5s) return;
+    unsealed_since_.reset();
+  }
+  rocksdb::WriteBatch empty;
+  Write(empty).IgnoreError();
+}
+
+void RocksDb::Abandon(const std::string& prefix) {
+  abandoned_.Add(prefix);
+  removed_since_reclaim_ = true;
 }
 
 void RocksDb::Reclaim(const std::stop_token& stop) {
-  CollectGarbageIfWorthwhile();
-  const std::optional<std::string> prefix = abandoned_.Any();
-  if (!prefix) return;
-  std::atomic<bool> cancelled = false;
-  const std::stop_callback on_stop(stop, [&] { cancelled = true; });
-  rocksdb::CompactRangeOptions options;
-  options.canceled = &cancelled;
-  options.exclusive_manual_compaction = false;
-  const std::string end = EndOf(*prefix);
-  const rocksdb::Slice from(*prefix), to(end);
-  // After a failure, such as a full disk, it is tried again in a while.
-  if (db_->CompactRange(options, &from, &to).ok()) return abandoned_.Remove(*prefix);
-  for (int i = 0; i < 100 && !cancelled; ++i)
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  {
+    const MutexLock lock(mutex_);
+    if (!failure_.ok()) return;
+  }
+  const bool short_of_room = full_ || room_to_compact_ > 0;
+  // Each attempt costs a compaction, so it waits until there may be something to gain.
+  if (short_of_room && !removed_since_reclaim_.exchange(false)) return;
+  const auto db = instance();
+  // An eighth stays, for a start.
+  const DiskReserve::Loan loan = short_of_room ? reserve_.Borrow(reserve_.size() / 8 * 7) : nullptr;
+  if (!short_of_room) CollectGarbageIfWorthwhile(db->raw());
+  while (const std::optional<std::string> prefix = abandoned_.Any()) {
+    if (!CompactPrefix(db->raw(), *prefix, stop)) return;
+    abandoned_.Remove(*prefix);
+  }
+  if (short_of_room) CollectAllGarbage(db->raw(), [this] { return FreeSpace(); }, stop);
 }
 
 }  // namespace weft

@@ -3,19 +3,19 @@
 #include <array>
 #include <utility>
 
+#include "server/store/rocks_keys.h"
+#include "server/store/rocks_receipts.h"
+#include "server/store/rocks_salvage.h"
+
 namespace weft {
-namespace {
 
-// The byte of a key that follows the collection's prefix. SavedIndex has two more.
-constexpr char kItem = 'i', kThumbnail = 't', kOriginal = 'o', kFraming = 'f', kScene = 's',
-               kDerived = 'd', kRevision = 'r';
-
-}  // namespace
+using keys::kDerived, keys::kFraming, keys::kItem, keys::kOriginal, keys::kRevision, keys::kScene,
+    keys::kThumbnail;
 
 RocksItems::RocksItems(std::shared_ptr<RocksDb> db, CollectionRecord record, SignatureFamily family)
     : db_(std::move(db)),
       name_(record.info.name),
-      prefix_(PrefixOf(record.generation)),
+      prefix_(keys::Prefix(record.generation)),
       space_(family.space()),
       record_(std::move(record)),
       family_(std::move(family)),
@@ -28,17 +28,17 @@ absl::StatusOr<std::shared_ptr<RocksItems>> RocksItems::Load(std::shared_ptr<Roc
   std::shared_ptr<RocksItems> items(
       new RocksItems(std::move(db), std::move(record), std::move(family)));
   WEFT_ASSIGN_OR_RETURN(const std::uint64_t revision,
-                        items->db_->GetCounter(items->Key(kRevision, "")));
+                        items->db_->instance()->GetCounter(items->Key(kRevision, "")));
   WEFT_RETURN_IF_ERROR(items->LoadIndex(revision));
   return items;
 }
 
-absl::Status RocksItems::Drop() {
+absl::Status RocksItems::Drop(const Receipt& receipt) {
   const std::scoped_lock lock(drop_mutex_);
   rocksdb::WriteBatch batch;
-  batch.Delete(std::string(kCollectionPrefix) + name_);
-
-  WEFT_RETURN_IF_ERROR(db_->Commit(batch));
+  batch.Delete(keys::Collection(name_));
+  AddReceipt(receipt, batch);
+  WEFT_RETURN_IF_ERROR(db_->Commit(batch, RocksDb::Purpose::kRemove));
   dropped_ = true;
   db_->Abandon(prefix_);
   saved_.RemoveFiles();
@@ -62,7 +62,7 @@ absl::Status RocksItems::Settle(const Settlement& settlement) {
   SignatureFamily family = family_;
   WEFT_ASSIGN_OR_RETURN(const bool news, settlement.ApplyTo(record.info, family));
   if (!news) return absl::OkStatus();
-  WEFT_RETURN_IF_ERROR(Put(std::string(kCollectionPrefix) + name_, Encode(record)));
+  WEFT_RETURN_IF_ERROR(Put(keys::Collection(name_), Encode(record)));
   record_ = std::move(record);
   family_ = std::move(family);
   return absl::OkStatus();
@@ -72,9 +72,8 @@ std::string RocksItems::Key(char kind, std::string_view name) const {
   return (prefix_ + kind).append(name);
 }
 
-absl::StatusOr<std::string> RocksItems::GetOrEmpty(char kind, std::string_view name,
-                                                   const rocksdb::Snapshot* moment) const {
-  WEFT_ASSIGN_OR_RETURN(std::optional<std::string> bytes, db_->Get(Key(kind, name), moment));
+absl::StatusOr<std::string> RocksItems::GetOrEmpty(char kind, std::string_view name) const {
+  WEFT_ASSIGN_OR_RETURN(std::optional<std::string> bytes, db_->instance()->Get(Key(kind, name)));
   return UnlessDropped(std::move(bytes).value_or(""));
 }
 
@@ -82,7 +81,8 @@ absl::StatusOr<std::vector<std::optional<ItemRecord>>> RocksItems::GetMany(
     std::span<const std::string> ids) const {
   std::vector<std::optional<ItemRecord>> records(ids.size());
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    WEFT_ASSIGN_OR_RETURN(const std::optional<std::string> bytes, db_->Get(Key(kItem, ids[i])));
+    WEFT_ASSIGN_OR_RETURN(const std::optional<std::string> bytes,
+                          db_->instance()->Get(Key(kItem, ids[i])));
     if (!bytes) continue;
     WEFT_ASSIGN_OR_RETURN(records[i], DecodeItem(ids[i], *bytes));
   }
@@ -102,13 +102,14 @@ absl::StatusOr<std::vector<ItemRecord>> RocksItems::List(std::string_view after,
     if (filter.Accepts(record.item)) records.push_back(std::move(record));
     return records.size() < limit;
   };
-  WEFT_RETURN_IF_ERROR(db_->Scan(Key(kItem, ""), after, visit));
+  WEFT_RETURN_IF_ERROR(db_->instance()->Scan(Key(kItem, ""), after, visit));
   return UnlessDropped(std::move(records));
 }
 
 absl::StatusOr<std::vector<ItemWrite>> RocksItems::ListWhole(std::string_view after,
                                                              PageSize size) const {
-  rocksdb::ManagedSnapshot moment(&db_->raw());
+  const auto db = db_->instance();
+  rocksdb::ManagedSnapshot moment(&db->raw());
   std::vector<ItemWrite> page;
   std::size_t bytes = 0;
   const auto visit = [&](std::string_view id, std::string_view record) -> absl::StatusOr<bool> {
@@ -119,12 +120,13 @@ absl::StatusOr<std::vector<ItemWrite>> RocksItems::ListWhole(std::string_view af
     for (const auto& [kind, into] : {std::pair(kThumbnail, &whole.thumbnail),
                                      {kOriginal, &whole.original},
                                      {kFraming, &whole.framing}}) {
-      WEFT_ASSIGN_OR_RETURN(*into, GetOrEmpty(kind, id, moment.snapshot()));
+      WEFT_ASSIGN_OR_RETURN(auto value, db->Get(Key(kind, id), moment.snapshot()));
+      *into = std::move(value).value_or("");
       bytes += into->size();
     }
     return page.size() < size.items && bytes < size.bytes;
   };
-  WEFT_RETURN_IF_ERROR(db_->Scan(Key(kItem, ""), after, visit, moment.snapshot()));
+  WEFT_RETURN_IF_ERROR(db->Scan(Key(kItem, ""), after, visit, moment.snapshot()));
   return UnlessDropped(std::move(page));
 }
 
@@ -152,6 +154,10 @@ absl::StatusOr<Index::Change> RocksItems::Stage(ItemWrite& write,
 }
 
 std::vector<absl::Status> RocksItems::Write(std::vector<ItemWrite> writes) {
+  const std::string record = [this] {
+    const std::scoped_lock lock(record_mutex_);
+    return Encode(record_);
+  }();
   const std::shared_lock not_dropping(drop_mutex_);
   std::vector<absl::Status> statuses(writes.size(),
                                      dropped_ ? NoSuchCollection(name_) : absl::OkStatus());
@@ -161,18 +167,27 @@ std::vector<absl::Status> RocksItems::Write(std::vector<ItemWrite> writes) {
   for (const ItemWrite& write : writes) ids.push_back(write.record.item.id);
   const KeyLocks::Guard guard(item_locks_, ids);
 
-  rocksdb::WriteBatch batch;
-  std::vector<Index::Change> changes;
   absl::flat_hash_set<std::string_view> seen;
-  for (std::size_t i = 0; i < writes.size(); ++i) {
-    absl::StatusOr<Index::Change> change =
-        seen.insert(ids[i]).second ? Stage(writes[i], batch) : WrittenTwice(ids[i]);
-    statuses[i] = change.status();
-    if (change.ok()) changes.push_back(*std::move(change));
+  for (std::size_t i = 0; i < writes.size();) {
+    const std::size_t first = i;
+    rocksdb::WriteBatch batch;
+    std::vector<Index::Change> changes;
+    RocksDb::Purpose purpose = RocksDb::Purpose::kRemove;
+    for (; i < writes.size() && batch.GetDataSize() < db_->batch_limit(); ++i) {
+      absl::StatusOr<Index::Change> change =
+          seen.insert(ids[i]).second ? Stage(writes[i], batch) : WrittenTwice(ids[i]);
+      statuses[i] = change.status();
+      if (!change.ok()) continue;
+      changes.push_back(*std::move(change));
+      AddReceipt(writes[i].receipt, batch);
+      if (writes[i].kind != ItemWrite::Kind::kRemove) purpose = RocksDb::Purpose::kAdd;
+    }
+    if (changes.empty()) continue;
+    NoteCollection(name_, record, batch);
+    const absl::Status committed = Commit(batch, std::move(changes), purpose);
+    for (absl::Status& status : std::span(statuses).subspan(first, i - first))
+      status.Update(committed);
   }
-  if (changes.empty()) return statuses;
-  const absl::Status committed = Commit(batch, std::move(changes));
-  for (absl::Status& status : statuses) status.Update(committed);
   return statuses;
 }
 
@@ -180,11 +195,12 @@ void RocksItems::StageRemoval(std::string_view id, rocksdb::WriteBatch& batch) c
   for (const char kind : {kItem, kThumbnail, kOriginal, kFraming}) batch.Delete(Key(kind, id));
 }
 
-absl::Status RocksItems::Commit(rocksdb::WriteBatch& batch, std::vector<Index::Change> changes) {
+absl::Status RocksItems::Commit(rocksdb::WriteBatch& batch, std::vector<Index::Change> changes,
+                                RocksDb::Purpose purpose) {
   const std::size_t count = changes.size();
-  RocksDb::AddToCounter(batch, Key(kRevision, ""), count);
+  AddToCounter(batch, Key(kRevision, ""), count);
   for (const Index::Change& change : changes) saved_.NoteChange(change.item.id, batch);
-  WEFT_RETURN_IF_ERROR(db_->Commit(batch));
+  WEFT_RETURN_IF_ERROR(db_->Commit(batch, purpose));
   index_.Apply(std::move(changes), count);
   return absl::OkStatus();
 }
@@ -203,7 +219,7 @@ absl::StatusOr<std::vector<SceneRecord>> RocksItems::ListScenes(std::string_view
     WEFT_ASSIGN_OR_RETURN(scenes.emplace_back(), DecodeScene(id, bytes));
     return scenes.size() < limit;
   };
-  WEFT_RETURN_IF_ERROR(db_->Scan(Key(kScene, ""), after, visit));
+  WEFT_RETURN_IF_ERROR(db_->instance()->Scan(Key(kScene, ""), after, visit));
   return UnlessDropped(std::move(scenes));
 }
 
@@ -211,7 +227,8 @@ absl::Status RocksItems::PutScene(const SceneRecord& scene) {
   return Put(Key(kScene, scene.id), Encode(scene));
 }
 
-absl::StatusOr<std::size_t> RocksItems::RemoveScene(std::string_view id) {
+absl::StatusOr<std::size_t> RocksItems::RemoveScene(std::string_view id,
+                                                    const std::string& receipt_key) {
   const std::scoped_lock alone(drop_mutex_);
   if (dropped_) return NoSuchCollection(name_);
   rocksdb::WriteBatch batch;
@@ -226,9 +243,10 @@ absl::StatusOr<std::size_t> RocksItems::RemoveScene(std::string_view id) {
     changes.push_back({.item = {.id = std::move(record.item.id)}});
     return true;
   };
-  WEFT_RETURN_IF_ERROR(db_->Scan(Key(kItem, start), "", remove));
+  WEFT_RETURN_IF_ERROR(db_->instance()->Scan(Key(kItem, start), "", remove));
   const std::size_t count = changes.size();
-  WEFT_RETURN_IF_ERROR(Commit(batch, std::move(changes)));
+  AddReceipt({.key = receipt_key, .answer = std::to_string(count)}, batch);
+  WEFT_RETURN_IF_ERROR(Commit(batch, std::move(changes), RocksDb::Purpose::kRemove));
   return count;
 }
 

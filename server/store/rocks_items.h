@@ -15,21 +15,16 @@
 
 namespace weft {
 
-inline constexpr std::string_view kCollectionPrefix = "c/";
-
 class RocksItems : public ItemStore, public CandidateSource {
  public:
   // Reads the saved index, and the items that it lacks.
   static absl::StatusOr<std::shared_ptr<RocksItems>> Load(std::shared_ptr<RocksDb> db,
                                                           CollectionRecord record);
 
-  static std::string PrefixOf(std::uint64_t generation) {
-    return fmt::format("g/{:x}/", generation);
-  }
   const std::string& prefix() const { return prefix_; }
 
   // Removes the collection's record and all its data, once the writes under way have ended.
-  absl::Status Drop();
+  absl::Status Drop(const Receipt& receipt);
 
   // The upkeep of the index. Each is called again and again, by one thread.
   void MaintainIndex(const std::stop_token& stop);
@@ -58,7 +53,8 @@ class RocksItems : public ItemStore, public CandidateSource {
     return std::make_shared<KeyLocks::Guard>(scene_locks_, std::vector{id});
   }
   absl::Status PutScene(const SceneRecord& scene) override;
-  absl::StatusOr<std::size_t> RemoveScene(std::string_view id) override;
+  absl::StatusOr<std::size_t> RemoveScene(std::string_view id,
+                                          const std::string& receipt_key) override;
   absl::StatusOr<std::string> GetDerived(std::string_view name) const override;
   absl::Status PutDerived(std::string_view name, std::string_view data) override;
 
@@ -79,15 +75,15 @@ class RocksItems : public ItemStore, public CandidateSource {
   }
 
   std::string Key(char kind, std::string_view name) const;
-  absl::StatusOr<std::string> GetOrEmpty(char kind, std::string_view name,
-                                         const rocksdb::Snapshot* moment = nullptr) const;
+  absl::StatusOr<std::string> GetOrEmpty(char kind, std::string_view name) const;
   absl::Status LoadIndex(std::uint64_t revision);
 
   absl::Status Put(const std::string& key, std::string_view value);
   absl::Status CommitUnlessDropped(rocksdb::WriteBatch& batch);
   void StageRemoval(std::string_view id, rocksdb::WriteBatch& batch) const;
   // Syncs `batch`, and then shows `changes` to searches.
-  absl::Status Commit(rocksdb::WriteBatch& batch, std::vector<Index::Change> changes);
+  absl::Status Commit(rocksdb::WriteBatch& batch, std::vector<Index::Change> changes,
+                      RocksDb::Purpose purpose);
   absl::StatusOr<Index::Change> Stage(ItemWrite& write, rocksdb::WriteBatch& batch) const;
 
   std::shared_ptr<RocksDb> db_;

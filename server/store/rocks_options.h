@@ -11,7 +11,7 @@ namespace weft {
 
 struct RocksOptions {
   std::filesystem::path backups;  // Without it there are none.
-  bool salvage = false;           // Drops the writes from any damage in the log onwards.
+  bool salvage = false;           // Opens a store whose log is damaged, with all that is intact.
   bool upkeep = true;             // Of indexes and of free space, in the background.
   rocksdb::Env* env = nullptr;    // For tests that bring their own file system.
 };

@@ -7,14 +7,12 @@
 #include <spdlog/spdlog.h>
 
 #include "server/store/index_file.h"
+#include "server/store/rocks_keys.h"
 
 namespace weft {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr char kFileName = 'x', kChanges = 'u';
-constexpr std::size_t kEpochDigits = 16;
 
 }  // namespace
 
@@ -27,7 +25,8 @@ absl::StatusOr<std::optional<std::vector<std::string>>> SavedIndex::Load(const M
                                                                          std::uint64_t revision,
                                                                          Index& index) {
   epoch_ = revision;
-  WEFT_ASSIGN_OR_RETURN(const std::optional<std::string> name, db_.Get(prefix_ + kFileName));
+  WEFT_ASSIGN_OR_RETURN(const std::optional<std::string> name,
+                        db_.instance()->Get(prefix_ + keys::kIndexFile));
   RemoveFiles(name.value_or(""));
   if (!name) return std::nullopt;
   if (const absl::Status read = ReadIndexFile(folder_ / *name, space, index); !read.ok()) {
@@ -37,11 +36,12 @@ absl::StatusOr<std::optional<std::vector<std::string>>> SavedIndex::Load(const M
   }
   // From its own epoch, as passing the deleted notes of older ones would take long.
   std::vector<std::string> ids;
-  WEFT_RETURN_IF_ERROR(db_.Scan(prefix_ + kChanges, name->substr(0, kEpochDigits),
-                                [&](std::string_view key, std::string_view) {
-                                  ids.emplace_back(key.substr(kEpochDigits));
-                                  return true;
-                                }));
+  WEFT_RETURN_IF_ERROR(db_.instance()->Scan(prefix_ + keys::kChange,
+                                            name->substr(0, keys::kRevisionDigits),
+                                            [&](std::string_view key, std::string_view) {
+                                              ids.emplace_back(key.substr(keys::kRevisionDigits));
+                                              return true;
+                                            }));
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   return ids;
@@ -65,7 +65,7 @@ absl::Status SavedIndex::Save(const ModelSpace& space, const IndexSnapshot& snap
   const std::string name = fmt::format("{:016x}-{:016x}", snapshot.revision(),
                                        absl::Uniform<std::uint64_t>(absl::BitGen()));
   rocksdb::WriteBatch batch;
-  batch.Put(prefix_ + kFileName, name);
+  batch.Put(prefix_ + keys::kIndexFile, name);
 
   absl::Status status = WriteIndexFile(folder_ / name, space, snapshot, stop);
   if (status.ok()) status = commit(batch);
@@ -75,7 +75,7 @@ absl::Status SavedIndex::Save(const ModelSpace& space, const IndexSnapshot& snap
 
 absl::Status SavedIndex::ForgetChangesBefore(std::uint64_t epoch, const Commit& commit) const {
   constexpr std::uint32_t kKeysABatch = 4096;
-  const std::string start = prefix_ + kChanges, end = ChangesFrom(epoch);
+  const std::string start = prefix_ + keys::kChange, end = ChangesFrom(epoch);
   rocksdb::WriteBatch batch;
   const auto forget = [&](std::string_view rest, std::string_view) -> absl::StatusOr<bool> {
     const std::string key = start + std::string(rest);
@@ -86,7 +86,7 @@ absl::Status SavedIndex::ForgetChangesBefore(std::uint64_t epoch, const Commit& 
     batch.Clear();
     return true;
   };
-  WEFT_RETURN_IF_ERROR(db_.Scan(start, "", forget));
+  WEFT_RETURN_IF_ERROR(db_.instance()->Scan(start, "", forget));
   return commit(batch);
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <ctime>
 #include <functional>
@@ -16,8 +17,11 @@
 #include <vector>
 
 #include "base/status.h"
+#include "core/progress.h"
 #include "core/search/index.h"
 #include "core/signature/family.h"
+#include "server/store/sent_fields.h"
+#include "server/trouble.h"
 
 namespace weft {
 
@@ -43,7 +47,6 @@ struct Settlement {
 struct SceneRecord {
   std::string id;
   std::string content_hash;
-  std::string layout;  // A hash of how it was cut up.
   int width = 0;
   int height = 0;
   std::string overview;
@@ -61,7 +64,21 @@ struct ItemRecord {
   int width = 0;
   int height = 0;
   std::vector<float> parameters;  // Of its signature.
+  SentFields sent;
   ItemVersion version = kAbsent;
+};
+
+// The content hash of an item whose pictures a salvage could not keep. Any ingest may replace it.
+inline constexpr std::string_view kLostContent = "lost";
+
+// Proof that a call has been carried out, which is stored in the same atomic write as its effect.
+// A retry of the call finds it, and gives its answer again.
+struct Receipt {
+  // Longer than any client goes on retrying.
+  static constexpr std::chrono::hours kLifetime{24};
+
+  std::string key;  // Empty if the caller wants no receipt.
+  std::string answer;
 };
 
 enum class Attachment : std::uint8_t { kThumbnail, kOriginal, kFraming };
@@ -75,6 +92,7 @@ struct ItemWrite {
   std::string thumbnail;
   std::string original;  // Empty if it is not kept.
   std::string framing;   // The original's region and pixel size, if it has them.
+  Receipt receipt;
 };
 
 // A page ends at either limit, and has at least one item if there is any.
@@ -142,8 +160,10 @@ class ItemStore {
   // Waits until nobody else holds this for the same scene. Keeps its ingest and its removal apart.
   virtual absl::StatusOr<std::shared_ptr<void>> LockScene(const std::string& id) = 0;
   virtual absl::Status PutScene(const SceneRecord& scene) = 0;
-  // Removes the scene and all its items at once, and returns how many those were.
-  virtual absl::StatusOr<std::size_t> RemoveScene(std::string_view id) = 0;
+  // Removes the scene and all its items at once, and returns how many those were. That number, as
+  // text, is the answer of its receipt.
+  virtual absl::StatusOr<std::size_t> RemoveScene(std::string_view id,
+                                                  const std::string& receipt_key) = 0;
 
   // Data that can be rebuilt from the items, such as a trained classifier. Empty if there is none.
   virtual absl::StatusOr<std::string> GetDerived(std::string_view name) const = 0;
@@ -154,23 +174,36 @@ struct BackupInfo {
   std::uint32_t id = 0;
   std::time_t time = 0;
   std::uint64_t bytes = 0;
+  absl::Status damage;  // Only Backups::Verify looks for any.
 };
 
-class Store;
+struct RestoreJob {
+  // The answer of its receipt holds the names of the collections that it made.
+  static std::string AnswerOf(const std::vector<std::string>& names);
+  static std::vector<std::string> NamesIn(const std::string& answer);
+
+  std::uint32_t backup = 0;  // 0 is the newest.
+  std::string collection;    // Empty for all.
+  std::string new_name;      // Empty to keep the collection's own.
+  std::string receipt_key;
+};
 
 class Backups {
  public:
   virtual ~Backups() = default;
 
-  // Of every collection at one moment, while writes go on. If `keep` is not 0, then deletes all but
-  // that many of the newest.
-  virtual absl::StatusOr<BackupInfo> Create(std::uint32_t keep,
+  // Backs up every collection at one moment, while writes go on, and succeeds only if the backup
+  // can be restored. If `keep` is not 0, it then deletes all but that many of the newest. If a
+  // backup was made under `receipt_key`, it returns that one instead.
+  virtual absl::StatusOr<BackupInfo> Create(std::uint32_t keep, const std::string& receipt_key,
                                             const std::function<bool()>& cancelled) = 0;
   // Oldest first.
   virtual absl::StatusOr<std::vector<BackupInfo>> List() = 0;
-  // Shows `use` the backup as a store. An `id` of 0 is the newest.
-  virtual absl::Status Read(std::uint32_t id,
-                            const std::function<absl::Status(const Store&)>& use) = 0;
+  // Reads all of one backup, or of each if `id` is 0, and says what damage it has.
+  virtual absl::StatusOr<std::vector<BackupInfo>> Verify(std::uint32_t id, Progress& progress) = 0;
+  // Copies collections into the store, all or none, and returns their names there.
+  virtual absl::StatusOr<std::vector<std::string>> Restore(const RestoreJob& job,
+                                                           Progress& progress) = 0;
 };
 
 class Store {
@@ -178,16 +211,20 @@ class Store {
   virtual ~Store() = default;
 
   // ALREADY_EXISTS if the name is taken.
-  virtual absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info) = 0;
+  virtual absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info,
+                                                            const Receipt& receipt) = 0;
   // NOT_FOUND if there is no such collection, as with Drop.
   virtual absl::StatusOr<std::shared_ptr<ItemStore>> Open(std::string_view name) const = 0;
-  // In order of name.
-  virtual absl::StatusOr<std::vector<std::shared_ptr<ItemStore>>> List() const = 0;
-  // Atomic.
-  virtual absl::Status Drop(std::string_view name) = 0;
+  // In order, and with those that are too damaged to open.
+  virtual absl::StatusOr<std::vector<std::string>> Names() const = 0;
+  // Atomic. It works on a damaged collection too.
+  virtual absl::Status Drop(std::string_view name, const Receipt& receipt) = 0;
 
-  // Succeeds if searches can be answered.
-  virtual absl::Status CheckHealth() const = 0;
+  // The answer of the receipt with this key, if there is one.
+  virtual absl::StatusOr<std::optional<std::string>> FindReceipt(const std::string& key) const = 0;
+
+  // Fails if searches cannot be answered, and otherwise gives whatever else is wrong.
+  virtual absl::StatusOr<std::vector<Trouble>> CheckHealth() const = 0;
   // FAILED_PRECONDITION, with the way out, if this store makes none.
   virtual absl::StatusOr<Backups*> backups() = 0;
 };

@@ -22,7 +22,7 @@ using test::Must;
 // Straight into the store, which spares a million extractions.
 void Fill(const test::Path& data, const Corpus& corpus) {
   const auto store = Must(OpenRocksStore(data / "store", {.upkeep = false}));
-  const auto items = Must(store->Create({.name = "c", .recipe = corpus.family().recipe()}));
+  const auto items = Must(store->Create({.name = "c", .recipe = corpus.family().recipe()}, {}));
   std::vector<ItemWrite> writes;
   for (int i = 0; i < corpus.size(); ++i) {
     const std::span<const float> parameters = corpus.Parameters(i);

@@ -29,8 +29,18 @@ TEST(StoredFormat, VersionOneOpensWhole) {
   EXPECT_EQ(server.Json({"import", "samples", exported}).at(0),
             (nlohmann::json{{"stored", 0}, {"unchanged", 8}}));
   server.Json({"export", "samples", "-o", folder / "again.jsonl"});
-  EXPECT_EQ(Outcome{.out = ReadBytes(folder / "again.jsonl")}.Lines(),
-            Outcome{.out = ReadBytes(exported)}.Lines());
+  // A later format otherwise only adds to an export, so merging the old one into it changes
+  // nothing.
+  const auto now = Outcome{.out = ReadBytes(folder / "again.jsonl")}.Lines(),
+             then = Outcome{.out = ReadBytes(exported)}.Lines();
+  ASSERT_EQ(now.size(), then.size());
+  for (std::size_t i = 0; i < now.size(); ++i) {
+    nlohmann::json merged = now[i];
+    merged.merge_patch(then[i]);
+    if (i == 0) merged["start"]["format"] = 2;
+    if (merged.contains("scene")) merged["scene"].erase("layout");  // Nothing reads it.
+    EXPECT_EQ(merged, now[i]);
+  }
 
   server.Json({"get", "samples", "wood/1.png", "--original", folder / "wood.png"});
   const nlohmann::json hit =
@@ -38,6 +48,19 @@ TEST(StoredFormat, VersionOneOpensWhole) {
   EXPECT_EQ(hit["id"], "wood/1.png");
   EXPECT_LT(hit["divergence"], 1e-4);
   EXPECT_EQ(server.Json({"classify", "samples", folder / "wood.png"}).at(0)["label"], "wood");
+}
+
+TEST(StoredFormat, AnIngestOverItemsOfVersionOneChangesNoFieldAndNamesEachConflict) {
+  TestServer server;
+  const TempDir folder;
+  server.Json({"import", "c", SourcePath("tests/golden/format-1/samples.jsonl")});
+  server.Json({"get", "c", "wood/1.png", "--original", folder / "in/wood/1.png"});
+  const nlohmann::json before = server.Json({"get", "c", "wood/1.png"}).at(0);
+  const Outcome outcome =
+      server.Weft({"ingest", "c", folder / "in", "--label", "oak", "--meta", "new=1"});
+  EXPECT_THAT(outcome.err, HasSubstr("wood/1.png: label stays 'wood', and 'oak' was not applied"));
+  EXPECT_THAT(outcome.err, HasSubstr("wood/1.png: new stays unset"));
+  EXPECT_EQ(server.Json({"get", "c", "wood/1.png"}).at(0), before);
 }
 
 class DamagedStore : public testing::Test {
@@ -60,13 +83,15 @@ class DamagedStore : public testing::Test {
     });
   }
 
-  void ExpectRefusal(const std::string& reason) const {
+  void ExpectRefusal(const std::string& reason, bool salvageable = false) const {
     const auto before = Contents(server_.data());
     const Outcome outcome =
         RunProgram({"timeout", "10", ProgramPath("weftd"), "--data", server_.data(), "--listen",
                     "127.0.0.1:0", "--http", "off"});
     EXPECT_EQ(outcome.exit_code, 1);
     EXPECT_THAT(outcome.err, HasSubstr(reason));
+    // A salvage helps only where a log is damaged.
+    EXPECT_EQ(outcome.err.find("--salvage") != std::string::npos, salvageable);
     EXPECT_TRUE(Contents(server_.data()) == before);
   }
 
@@ -83,7 +108,7 @@ TEST_F(DamagedStore, OrOneInUseIsRefusedWithTheReasonAndLeftUntouched) {
     std::string damaged = whole;
     damaged[damaged.size() / 2] ^= 0x15;
     std::ofstream(file) << damaged;
-    ExpectRefusal("the store is damaged");
+    ExpectRefusal("the store is damaged", file.extension() == ".log");
     fs::remove(file);
     // Nothing records that there was a newest log.
     if (file.extension() != ".log") ExpectRefusal("the store is damaged");

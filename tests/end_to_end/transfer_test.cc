@@ -125,8 +125,9 @@ TEST_F(Transfer, AnExportImportsToTheSameAnswersAndResumesAndOverwritesOnlyIfTol
   other.Json({"create", "unlike"});
   EXPECT_THAT(other.Weft({"import", "unlike", file}).err, HasSubstr("ridge"));
   EXPECT_THAT(
-      other.Weft({"import", "e", folder_.Write("newer", R"({"start":{"format":2,"more":1}})")}).err,
-      HasSubstr("format 2"));
+      other.Weft({"import", "e", folder_.Write("newer", R"({"start":{"format":99,"more":1}})")})
+          .err,
+      HasSubstr("format 99"));
   EXPECT_EQ(server_.Weft({"export", "gone", "-o", file}).exit_code, 1);
   EXPECT_TRUE(ReadBytes(file) == text);
 }

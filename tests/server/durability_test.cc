@@ -15,11 +15,6 @@
 namespace weft::test {
 namespace {
 
-int Rounds(const char* variable, int usual) {
-  const char* given = std::getenv(variable);
-  return given == nullptr ? usual : std::stoi(given);
-}
-
 void Pause(Random& random) {
   std::this_thread::sleep_for(std::chrono::microseconds(random.Below(150000)));
 }
@@ -81,22 +76,57 @@ class OnAFaultyDisk : public testing::Test {
 
 TEST_F(OnAFaultyDisk, PowerCutsLoseNoAcknowledgedWriteAndLeaveNothingHalfWritten) {
   const int rounds = Rounds("WEFT_POWER_CUTS", 15);
-  std::size_t lost = 0;
+  int torn = 0;
   Start();
-  for (int round = 0; round < rounds && !HasFailure(); ++round) {
+  for (int round = 0; torn < rounds && round < 2 * rounds && !HasFailure(); ++round) {
     workload_.Start(server_->address());
     Pause(random_);
-    disk_->CutPower();
+    disk_->CutPowerDuringNextWrite();
+    WaitUntil([&] { return disk_->IsFaulty(); });
     workload_.Stop();
     Stop();
-    lost += disk_->LoseUnsyncedWrites(random_);
+    torn += disk_->LoseUnsyncedWrites(random_) ? 1 : 0;
     Start();
     workload_.Check(Connect());
   }
-  fmt::print("{} power cuts, {} acknowledged writes, {} unsynced bytes lost\n", rounds,
-             workload_.acknowledged(), lost);
+  fmt::print("{} power cuts with a torn log, {} acknowledged writes\n", torn,
+             workload_.acknowledged());
   EXPECT_GT(workload_.acknowledged(), rounds);
-  EXPECT_GT(lost, 0);
+  EXPECT_EQ(torn, rounds);
+}
+
+TEST_F(OnAFaultyDisk, AWriteWhoseSyncFailedNeverAppearsAndWritesResume) {
+  Start();
+  v1::CreateCollectionRequest request;
+  for (int round = 0; round < 3; ++round) {
+    request.set_name(fmt::format("c{}", round));
+    disk_->CutPowerDuringNextWrite();
+    EXPECT_THAT(Connect().CreateCollection(request),
+                Fails(absl::StatusCode::kUnavailable, "power"));
+    EXPECT_EQ(Must(Connect().GetStatus()).troubles().at(0).cause(), "io_error");
+    disk_->SetFault(rocksdb::IOStatus::OK());
+    WaitUntil([&] { return !Must(Connect().GetStatus()).read_only(); });
+  }
+  request.set_name("kept");
+  Must(Connect().CreateCollection(request));
+  Stop();
+  Start();
+  EXPECT_EQ(Must(Connect().ListCollections({})).collections_size(), 1);
+}
+
+TEST_F(OnAFaultyDisk, AStartThatCannotWriteStillAnswersAndTakesWritesOnceItCan) {
+  Start();
+  workload_.Start(server_->address());
+  WaitUntil([&] { return workload_.acknowledged() > 50; });
+  disk_->SetFull(true);
+  workload_.Stop();
+  Stop();
+  Start();
+  EXPECT_TRUE(Must(Connect().GetStatus()).read_only());
+  workload_.Check(Connect());
+  disk_->SetFull(false);
+  WaitUntil([&] { return !Must(Connect().GetStatus()).read_only(); });
+  workload_.Check(Connect());
 }
 
 TEST_F(OnAFaultyDisk, AFullDiskIsNamedLeavesSearchesWorkingAndIsRecoveredFrom) {

@@ -1,6 +1,8 @@
 #include "tests/server/faulty_disk.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <thread>
 #include <utility>
 
@@ -29,6 +31,8 @@ class FaultyDisk::File : public rocksdb::FSWritableFileOwnerWrapper {
   // It takes a while, as a real one does, so that the power often goes during one.
   IOStatus Sync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (name_.ends_with(".log") && disk_.cut_during_write_.exchange(false))
+      disk_.SetFault(IOStatus::IOError("the power is off"));
     return disk_.Unless([&] {
       disk_.files_[name_].synced = disk_.files_[name_].written;
       return IOStatus::OK();
@@ -66,17 +70,28 @@ void FaultyDisk::SetFault(IOStatus fault) {
   fault_ = std::move(fault);
 }
 
-std::size_t FaultyDisk::LoseUnsyncedWrites(Random& random) {
-  std::size_t lost = 0;
+bool FaultyDisk::IsFaulty() {
+  return !Unless([] { return IOStatus::OK(); }).ok();
+}
+
+bool FaultyDisk::LoseUnsyncedWrites(Random& random) {
+  bool torn = false;
   for (const auto& [name, state] : std::exchange(files_, {})) {
-    const std::size_t unsynced = state.written - state.synced;
-    const std::size_t kept =
-        state.synced + (random.Below(2) * random.Below(static_cast<int>(unsynced)));
-    state.listed ? std::filesystem::resize_file(name, kept) : void(std::filesystem::remove(name));
-    lost += state.written - (state.listed ? kept : 0);
+    const int unsynced = static_cast<int>(state.written - state.synced);
+    if (!state.listed) std::filesystem::remove(name);
+    if (!state.listed || unsynced == 0) continue;
+    const int start = random.Below(unsynced), how = random.Below(5);
+    std::string hole(1 + random.Below(unsynced - start), '\0');
+    if (how > 2) std::ranges::generate(hole, [&] { return static_cast<char>(random.Below(256)); });
+    if (how == 0) {
+      std::filesystem::resize_file(name, state.synced + start);
+    } else {
+      std::fstream(name).seekp(static_cast<std::streamoff>(state.synced) + start) << hole;
+    }
+    torn = torn || name.ends_with(".log");
   }
   SetFault(IOStatus::OK());
-  return lost;
+  return torn;
 }
 
 IOStatus FaultyDisk::NewWritableFile(const std::string& name, const rocksdb::FileOptions& options,

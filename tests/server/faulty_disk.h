@@ -1,6 +1,7 @@
 // A file system for RocksDB that can lose power or fill up.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -17,11 +18,14 @@ class FaultyDisk : public rocksdb::FileSystemWrapper {
  public:
   FaultyDisk() : FileSystemWrapper(rocksdb::FileSystem::Default()) {}
 
-  // From now on nothing reaches the disk.
-  void CutPower() { SetFault(rocksdb::IOStatus::IOError("the power is off")); }
-  // Once the store is closed. Takes a random part of each file's unsynced bytes, and every new file
-  // whose folder was not synced. Returns how many bytes were lost.
-  std::size_t LoseUnsyncedWrites(Random& random);
+  // Call it once the store is closed. It takes every new file whose folder was not synced, and of
+  // each other file's unsynced bytes it cuts off a random part, or fills one with zeros or noise.
+  // Returns whether that tore a write-ahead log.
+  bool LoseUnsyncedWrites(Random& random);
+  // From the next sync of a write-ahead log on, nothing reaches the disk.
+  void CutPowerDuringNextWrite() { cut_during_write_ = true; }
+  bool IsFaulty();
+  void SetFault(rocksdb::IOStatus fault);
   void SetFull(bool full) {
     SetFault(full ? rocksdb::IOStatus::NoSpace("No space left on device")
                   : rocksdb::IOStatus::OK());
@@ -50,7 +54,6 @@ class FaultyDisk : public rocksdb::FileSystemWrapper {
     bool listed = false;  // In its folder, durably.
   };
 
-  void SetFault(rocksdb::IOStatus fault);
   // Runs `change` under the lock, unless there is a fault.
   template <typename Change>
   rocksdb::IOStatus Unless(Change change) {
@@ -58,6 +61,7 @@ class FaultyDisk : public rocksdb::FileSystemWrapper {
     return fault_.ok() ? change() : fault_;
   }
 
+  std::atomic<bool> cut_during_write_ = false;
   std::mutex mutex_;
   rocksdb::IOStatus fault_;
   std::map<std::string, State> files_;

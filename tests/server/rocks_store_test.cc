@@ -17,13 +17,13 @@ TEST(RocksStore, CopiesOldPicturesOnlyToGiveBackTheSpaceOfReplacedOnes) {
     rocksdb::WriteBatch batch;
     for (int i = start; i < end; i += step) batch.Put(std::to_string(i), std::string(5000, 'p'));
     Must(db->Commit(batch));
-    Must(FromRocks(db->raw().Flush({})));
+    Must(FromRocks(db->instance()->raw().Flush({})));
   };
   const auto compact = [&] {
     db->Reclaim({});
     rocksdb::CompactRangeOptions options;
     options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForce;
-    Must(FromRocks(db->raw().CompactRange(options, nullptr, nullptr)));
+    Must(FromRocks(db->instance()->raw().CompactRange(options, nullptr, nullptr)));
   };
   for (int start = 0; start < 800; start += 100) write_every(1, start, start + 100);
   const std::vector<Path> files = FilesUnder(folder.path());
@@ -48,14 +48,15 @@ TEST(RocksStore, GivesBackADroppedCollectionsSpaceEvenIfItStopsFirst) {
   };
   auto store = Must(OpenRocksStore(folder.path()));
   auto items = Must(store->Create(
-      {.name = "c", .recipe = Must(SignatureFamily::Create({.preset = "le-gaussian"})).recipe()}));
+      {.name = "c", .recipe = Must(SignatureFamily::Create({.preset = "le-gaussian"})).recipe()},
+      {}));
   std::vector<ItemWrite> writes(1000);
   for (int i = 0; i < 1000; ++i)
     writes[i] = {
         .record = {.item = {.id = std::to_string(i)}, .parameters = {0, 0, 0, 1, 0, 0, 1, 0, 1}},
         .original = std::string(5000, 'o')};
   Must(items->Write(writes).back());
-  Must(store->Drop("c"));
+  Must(store->Drop("c", {}));
   items.reset();
   store.reset();
   ASSERT_GT(bytes(), 5000000);
@@ -63,22 +64,31 @@ TEST(RocksStore, GivesBackADroppedCollectionsSpaceEvenIfItStopsFirst) {
   WaitUntil([&] { return bytes() < 500000; });
 }
 
-TEST(RocksStore, SalvagesWhatComesBeforeATornWriteOnlyIfTold) {
-  const TempDir folder, torn;
-  const auto store = Must(OpenRocksStore(folder.path()));
-  const Recipe recipe = Must(SignatureFamily::Create({})).recipe();
-  for (const char* name : {"whole", "torn"}) Must(store->Create({.name = name, .recipe = recipe}));
+TEST(RocksStore, StartsAfterATornEntryOfItsManifestOnlyIfTheLogsStillHoldWhatItMoved) {
+  const TempDir folder;
+  auto db = Must(RocksDb::Open(folder.path(), {}));
+  const auto put = [&](const char* key) {
+    rocksdb::WriteBatch batch;
+    batch.Put(key, "value");
+    Must(db->Commit(batch));
+  };
+  put("flushed");
+  const TempDir torn, rotten;
+  for (const Path& file : FilesUnder(folder.path())) torn.Write(file.filename(), ReadBytes(file));
+  Must(FromRocks(db->instance()->raw().Flush({})));
+  put("logged");
   for (const Path& file : FilesUnder(folder.path())) {
     std::string bytes = ReadBytes(file);
-    if (file.extension() == ".log") bytes.replace(bytes.size() - 20, 20, 20, '\xFF');
-    torn.Write(file.filename(), bytes);
+    if (file.filename().string().starts_with("MANIFEST")) {
+      // The flush's entry is the first that the earlier copy lacks.
+      const std::size_t entry = ReadBytes(torn / file.filename()).size();
+      std::fill(bytes.begin() + static_cast<std::ptrdiff_t>(entry) + 10, bytes.end(), '\0');
+    }
+    for (const TempDir* copy : {&torn, &rotten}) copy->Write(file.filename(), bytes);
   }
-  EXPECT_THAT(OpenRocksStore(torn.path()).status(),
-              Fails(absl::StatusCode::kDataLoss, "--salvage"));
-  Must(OpenRocksStore(torn.path(), {.salvage = true}));
-  const auto salvaged = Must(OpenRocksStore(torn.path()));
-  EXPECT_TRUE(salvaged->Open("whole").ok());
-  EXPECT_FALSE(salvaged->Open("torn").ok());
+  db = Must(RocksDb::Open(torn.path(), {}));
+  for (const char* key : {"flushed", "logged"}) EXPECT_EQ(Must(db->instance()->Get(key)), "value");
+  EXPECT_THAT(RocksDb::Open(rotten.path(), {}), Fails(absl::StatusCode::kDataLoss, "damaged"));
 }
 
 TEST(RocksStore, RefusesANewerFormatWithoutTouchingIt) {
@@ -86,7 +96,7 @@ TEST(RocksStore, RefusesANewerFormatWithoutTouchingIt) {
   Must(OpenRocksStore(folder.path()));
   rocksdb::DB* db = nullptr;
   ASSERT_TRUE(rocksdb::DB::Open({}, folder.path(), &db).ok());
-  ASSERT_TRUE(std::unique_ptr<rocksdb::DB>(db)->Put({}, "format", "2").ok());
+  ASSERT_TRUE(std::unique_ptr<rocksdb::DB>(db)->Put({}, "format", "99").ok());
   const auto contents = [&] {
     std::map<Path, std::string> files;
     for (const Path& file : FilesUnder(folder.path())) files[file] = ReadBytes(file);
@@ -94,7 +104,7 @@ TEST(RocksStore, RefusesANewerFormatWithoutTouchingIt) {
   };
   const auto before = contents();
   EXPECT_THAT(OpenRocksStore(folder.path()).status(),
-              Fails(absl::StatusCode::kFailedPrecondition, "format version 2"));
+              Fails(absl::StatusCode::kFailedPrecondition, "format version 99"));
   EXPECT_TRUE(contents() == before);
 }
 

@@ -18,8 +18,8 @@ class SavedIndexTest : public testing::Test {
   void SetUp() override {
     store_ = Must(OpenRocksStore(folder_.path()));
     items_ = Must(store_->Create(
-        {.name = "c",
-         .recipe = Must(SignatureFamily::Create({.preset = "le-gaussian"})).recipe()}));
+        {.name = "c", .recipe = Must(SignatureFamily::Create({.preset = "le-gaussian"})).recipe()},
+        {}));
     Put(0, 4000);
     WaitUntil([&] {
       return std::filesystem::exists(folder_ / "index/0") && Files().size() == 1 &&
@@ -89,7 +89,7 @@ TEST_F(SavedIndexTest, IsReadAndThenCaughtUpWithLaterWrites) {
     EXPECT_EQ(Snapshot().revision(), revision);
     EXPECT_EQ(Answer(), before);
   }
-  Must(store_->Drop("c"));
+  Must(store_->Drop("c", {}));
   EXPECT_THAT(Files(), testing::IsEmpty());
 }
 

@@ -41,7 +41,8 @@ class StoreContract : public testing::TestWithParam<std::string> {
     return Must(
         store_->Create({.name = name,
                         .recipe = Must(SignatureFamily::Create({.preset = "le-gaussian"})).recipe(),
-                        .keep_originals = true}));
+                        .keep_originals = true},
+                       {}));
   }
 
   void Reopen() {
@@ -141,15 +142,15 @@ TEST_P(StoreContract, ADroppedCollectionLeavesNothingToItsSuccessorAndTakesNothi
   Must(Write(Put("a", 1)));
   Must(items_->PutDerived("model", "old"));
   EXPECT_EQ(Must(items_->GetDerived("model")), "old");
-  EXPECT_TRUE(absl::IsAlreadyExists(store_->Create(items_->info()).status()));
-  Must(store_->Drop("c"));
-  EXPECT_TRUE(absl::IsNotFound(store_->Drop("c")));
+  EXPECT_TRUE(absl::IsAlreadyExists(store_->Create(items_->info(), {}).status()));
+  Must(store_->Drop("c", {}));
+  EXPECT_TRUE(absl::IsNotFound(store_->Drop("c", {})));
   Create("c");
   EXPECT_TRUE(absl::IsNotFound(Write(Put("late", 1))));
   Reopen();
   EXPECT_EQ(Must(items_->Count()), 0);
   EXPECT_EQ(Must(items_->GetDerived("model")), "");
-  EXPECT_EQ(Must(Must(store_->List()).at(1)->Count()), 1);
+  EXPECT_EQ(Must(Must(store_->Open(Must(store_->Names()).at(1)))->Count()), 1);
 }
 
 TEST_P(StoreContract, FiltersMeanTheSameInListsAndSearches) {
@@ -191,7 +192,7 @@ TEST_P(StoreContract, ASceneGoesWithItsItemsAndPagesHoldWholeItems) {
   EXPECT_EQ(Must(items_->ListWhole("", {.items = 9, .bytes = 1})).size(), 1);
   EXPECT_EQ(Must(items_->ListWhole("s#1", {.items = 9, .bytes = 99999})).at(1).thumbnail,
             "small s#plain");
-  EXPECT_EQ(Must(items_->RemoveScene("s")), 2);
+  EXPECT_EQ(Must(items_->RemoveScene("s", "")), 2);
   EXPECT_FALSE(Must(items_->GetScene("s")));
   EXPECT_THAT(Must(items_->CountLabels()), testing::ElementsAre(testing::Pair("x", 1)));
 }
@@ -233,8 +234,7 @@ TEST_P(StoreContract, ExactSearchesStayExactWhileTheBasisIsRefitted) {
             Must(items_->Count()));
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, StoreContract, testing::Values("RocksDb", "PostgreSql"),
-                         [](const auto& store) { return store.param; });
+WEFT_ON_BOTH_STORES(StoreContract);
 
 }  // namespace
 }  // namespace weft::test

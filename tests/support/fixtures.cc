@@ -63,6 +63,11 @@ Path SharedPath(const std::string& relative) {
   return SourcePath("../shared/" + relative).lexically_normal();
 }
 
+int Rounds(const char* variable, int usual) {
+  const char* given = std::getenv(variable);
+  return given == nullptr ? usual : std::stoi(given);
+}
+
 static bool Required(bool present, const std::string& what) {
   if (!present && std::getenv("WEFT_NEVER_SKIP") != nullptr) ADD_FAILURE() << what << " is missing";
   return present;

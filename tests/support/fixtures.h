@@ -51,6 +51,9 @@ Path SharedPath(const std::string& relative);
 bool HasSharedData();
 bool HasTool(const std::string& name);
 
+// The number in an environment variable that makes a run longer, or else `usual`.
+int Rounds(const char* variable, int usual);
+
 // Prints a measurement, which scripts/figures puts on its page.
 inline void Figure(std::string_view name, double value) {
   fmt::print("figure: {} = {}\n", name, value);

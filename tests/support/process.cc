@@ -71,8 +71,10 @@ Arguments TestServer::Command() const {
   return command;
 }
 
-void TestServer::Start() {
-  process_ = std::make_unique<Process>(Command());
+void TestServer::Start(const Arguments& more) {
+  Arguments command = Command();
+  command.insert(command.end(), more.begin(), more.end());
+  process_ = std::make_unique<Process>(command);
   WaitUntil([this] {
     const std::string log = process_->ErrSoFar();
     const auto after = [&](const std::string& mark) {

@@ -49,10 +49,14 @@ void WaitUntil(const std::function<bool()>& condition);
 // A weftd of its own, on loopback and with a temporary data folder.
 class TestServer {
  public:
-  explicit TestServer(Arguments flags = {}) : flags_(std::move(flags)) { Start(); }
+  // `data` takes the place of the temporary folder.
+  explicit TestServer(Arguments flags = {}, Path data = {})
+      : flags_(std::move(flags)), data_(data.empty() ? own_data_.path() : std::move(data)) {
+    Start();
+  }
 
-  // After a Stop, on the same data and port.
-  void Start();
+  // After a Stop, on the same data and port. `more` are flags for this start alone.
+  void Start(const Arguments& more = {});
   // The next start takes any free port instead.
   void LetGoOfPort() { address_ = "127.0.0.1:0"; }
   Outcome Stop(int signal);
@@ -60,7 +64,7 @@ class TestServer {
   const std::string& address() const { return address_; }
   // Of its HTTP port.
   const std::string& url() const { return url_; }
-  const Path& data() const { return data_.path(); }
+  const Path& data() const { return data_; }
   pid_t pid() const { return process_->pid(); }
   std::string Log() const { return process_->ErrSoFar(); }
 
@@ -75,7 +79,8 @@ class TestServer {
 
  private:
   Arguments flags_;
-  TempDir data_;
+  TempDir own_data_;
+  Path data_;
   std::unique_ptr<Process> process_;
   std::string address_ = "127.0.0.1:0", url_;
 };

@@ -49,6 +49,7 @@ absl::Status Workload::Ingest(const Client& client, Writer& writer) {
     item.set_id(std::to_string(id++ % kIds));
     item.set_label(std::to_string(writer.random.Below(1000)));
     item.set_replace(true);
+    item.set_overwrite(true);
     item.mutable_image()->set_data(
         pictures_[writer.random.Below(static_cast<int>(pictures_.size()))]);
     writer.unanswered[item.id()] = {item.image().data(), item.label()};

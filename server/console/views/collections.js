@@ -7,12 +7,12 @@ import { addressOf } from "../route.js";
 function table(all) {
   /** @type {(tag: "th" | "td", ...cells: (Node | string)[]) => HTMLElement} */
   const row = (tag, ...cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
-  const rows = all.map(({ name, item_count, recipe }) =>
+  const rows = all.map(({ name, item_count, recipe, problem }) =>
     row(
       "td",
       element("a", { href: addressOf("browse", { c: name }) }, name),
       item_count.toLocaleString("en"),
-      recipe.preset,
+      problem ? element("span", { className: "error" }, problem.message) : recipe.preset,
     ),
   );
   return box("panel", element("table", {}, row("th", "Name", "Items", "Signature"), ...rows));

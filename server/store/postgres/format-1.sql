@@ -1,4 +1,5 @@
--- The coordinator's part of the store. docs/storage.md describes it.
+-- The coordinator's part of the store, in format 1. A new store is made by this and then by each
+-- later format's file, so it is the same as one that was migrated. docs/storage.md describes it.
 
 CREATE EXTENSION IF NOT EXISTS postgres_fdw;
 CREATE EXTENSION IF NOT EXISTS dblink WITH SCHEMA public;
@@ -76,28 +77,8 @@ BEGIN
     (SELECT shard_schema FROM weft.format)));
 END $$;
 
--- Every such table is hashed on `id` alike, so an item's rows share a shard, and a transaction.
-CREATE PROCEDURE weft.create_sharded(name text, columns text, indexes text[]) LANGUAGE plpgsql AS $$
-DECLARE
-  shard record;
-  there text := (SELECT shard_schema FROM weft.format);
-  part text;
-BEGIN
-  PERFORM pg_advisory_xact_lock_shared(0, 0);
-  EXECUTE format('CREATE TABLE weft.%I (id bytea NOT NULL %s) PARTITION BY HASH (id)', name, columns);
-  FOR shard IN SELECT *, count(*) OVER () AS total FROM weft.shards LOOP
-    part := name || '_' || shard.number;
-    -- One may be left from a transaction that failed here after it had been made there.
-    PERFORM public.dblink_exec(shard.server, format(
-      'DROP TABLE IF EXISTS %1$I.%2$I; CREATE TABLE %1$I.%2$I (id bytea PRIMARY KEY %3$s); %4$s',
-      there, part, columns,
-      (SELECT string_agg(format('CREATE INDEX ON %I.%I %s;', there, part, how), ' ')
-       FROM unnest(indexes) AS how)));
-    EXECUTE format(
-      'CREATE FOREIGN TABLE weft.%I PARTITION OF weft.%I FOR VALUES WITH (MODULUS %s, REMAINDER %s)
-       SERVER %I OPTIONS (schema_name %L)', part, name, shard.total, shard.number, shard.server, there);
-  END LOOP;
-END $$;
+-- format-2.sql has weft.create_sharded.
+SET LOCAL check_function_bodies = off;
 
 CREATE PROCEDURE weft.create_items(generation int) LANGUAGE sql AS $$
   CALL weft.create_sharded('items_' || generation,
@@ -113,15 +94,3 @@ CREATE PROCEDURE weft.create_sketches(generation int, basis int, size int) LANGU
     ARRAY['USING hnsw (sketch public.vector_l2_ops) WITH (m = 12, ef_construction = 48)',
           'USING gin (tags)', '(id) WHERE sketch IS NULL']);
 $$;
-
--- Drops the tables on the shards that nothing here points to any more.
-CREATE PROCEDURE weft.sweep() LANGUAGE plpgsql AS $$
-DECLARE
-  there text := (SELECT shard_schema FROM weft.format);
-BEGIN
-  PERFORM pg_advisory_xact_lock(0, 0);
-  PERFORM public.dblink_exec(server, format('DROP TABLE IF EXISTS %I.%I', there, part))
-  FROM weft.shards, public.dblink(server,
-    format('SELECT tablename FROM pg_tables WHERE schemaname = %L', there)) AS found (part text)
-  WHERE NOT EXISTS (SELECT FROM pg_class WHERE relnamespace = 'weft'::regnamespace AND relname = part);
-END $$;

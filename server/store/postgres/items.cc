@@ -36,7 +36,7 @@ Items::Items(std::shared_ptr<Pool> pool, int generation, CollectionInfo info,
     : pool_(std::move(pool)),
       info_(std::move(info)),
       family_(std::move(family)),
-      tables_(info_.name, generation, family_.space()) {}
+      tables_(info_.name, generation, &family_.space()) {}
 
 CollectionInfo Items::info() const {
   const std::scoped_lock lock(info_mutex_);
@@ -69,8 +69,10 @@ absl::Status Items::Settle(const Settlement& settlement) {
     record.info = info();
     settled = family();
     WEFT_RETURN_IF_ERROR(settlement.ApplyTo(record.info, settled).status());
-    return session.Run("UPDATE weft.collections SET record = $2 WHERE generation = $1",
-                       {tables_.generation(), Parameter::Bytes(Encode(record))});
+    WEFT_RETURN_IF_ERROR(
+        session.Run("UPDATE weft.collections SET record = $2 WHERE generation = $1",
+                    {tables_.generation(), Parameter::Bytes(Encode(record))}));
+    return session.Run("CALL weft.label_parts($1)", {tables_.generation()});
   };
   WEFT_RETURN_IF_ERROR(pool_->Transact(settle));
   return Refresh(Encode(record));
@@ -217,7 +219,8 @@ absl::Status Items::PutScene(const SceneRecord& scene) {
 }
 
 // The shards commit before the coordinator, so after a failure the scene is there to remove again.
-absl::StatusOr<std::size_t> Items::RemoveScene(std::string_view id) {
+absl::StatusOr<std::size_t> Items::RemoveScene(std::string_view id,
+                                               const std::string& receipt_key) {
   return Transact(*pool_, [&](Session& session) -> absl::StatusOr<std::size_t> {
     WEFT_ASSIGN_OR_RETURN(const Bases bases, tables_.LockForWriting(session, true));
     WEFT_ASSIGN_OR_RETURN(
@@ -236,6 +239,8 @@ absl::StatusOr<std::size_t> Items::RemoveScene(std::string_view id) {
         "DELETE FROM weft.extras WHERE generation = $1 AND kind = 'scene' AND name = $2",
         {tables_.generation(), Parameter::Bytes(id)}));
     WEFT_RETURN_IF_ERROR(tables_.AddToRevision(session, std::max<std::size_t>(ids.size(), 1)));
+    WEFT_RETURN_IF_ERROR(
+        AddReceipt(session, {.key = receipt_key, .answer = std::to_string(ids.size())}));
     return ids.size();
   });
 }

@@ -35,7 +35,8 @@ class Items : public ItemStore, public CandidateSource {
                                                       std::size_t limit) const override;
   absl::StatusOr<std::shared_ptr<void>> LockScene(const std::string& id) override;
   absl::Status PutScene(const SceneRecord& scene) override;
-  absl::StatusOr<std::size_t> RemoveScene(std::string_view id) override;
+  absl::StatusOr<std::size_t> RemoveScene(std::string_view id,
+                                          const std::string& receipt_key) override;
   absl::StatusOr<std::string> GetDerived(std::string_view name) const override;
   absl::Status PutDerived(std::string_view name, std::string_view data) override;
 

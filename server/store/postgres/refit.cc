@@ -53,10 +53,12 @@ absl::Status AddBasis(Session& session, const Tables& tables, std::int64_t basis
 
 // Returns the new basis, or 0 if none is due.
 absl::StatusOr<int> Begin(Session& session, const Tables& tables) {
-  WEFT_ASSIGN_OR_RETURN(const Rows state,
-                        session.Query("SELECT next_basis, basis + 1, weft.revision(generation) - "
-                                      "refit_at FROM weft.collections WHERE generation = $1",
-                                      {tables.generation()}));
+  WEFT_ASSIGN_OR_RETURN(
+      const Rows state,
+      session.Query("SELECT next_basis, (SELECT count(*) + 1 FROM weft.extras WHERE generation = "
+                    "$1 AND kind = 'basis'), weft.revision(generation) - refit_at FROM "
+                    "weft.collections WHERE generation = $1",
+                    {tables.generation()}));
   if (state.size() == 0) return 0;
   if (state.Integer(0, 0) != 0 || state.Integer(0, 2) < 0) return state.Integer(0, 0);
   WEFT_ASSIGN_OR_RETURN(const Rows counted,
@@ -90,7 +92,7 @@ absl::Status Fill(Session& session, const Tables& tables, int basis, std::vector
 absl::Status Switch(Session& session, const Tables& tables) {
   WEFT_ASSIGN_OR_RETURN(const Bases bases, tables.LockForWriting(session, true));
   if (bases.current != 0)
-    WEFT_RETURN_IF_ERROR(session.Run("DROP TABLE " + tables.sketches(bases.current)));
+    WEFT_RETURN_IF_ERROR(Tables::Drop(session, tables.sketches(bases.current)));
   return session.Run(
       "UPDATE weft.collections SET basis = next_basis, next_basis = 0 WHERE generation = $1",
       {tables.generation()});

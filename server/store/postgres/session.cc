@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/cord.h>
 #include <libpq-fe.h>
 
 namespace weft::postgres {
@@ -32,6 +33,14 @@ Parameter ArrayOf(Oid type, const std::vector<std::string>& elements) {
 
 std::string Trimmed(const char* message) {
   return std::string(absl::StripAsciiWhitespace(message));
+}
+
+constexpr const char* kCausePayload = "weft.postgres.cause";
+
+// Marks a failure for the pool, which reports it as the store's trouble.
+absl::Status RefusesWrites(const char* cause, absl::Status status) {
+  status.SetPayload(kCausePayload, absl::Cord(cause));
+  return status;
 }
 
 }  // namespace
@@ -119,12 +128,27 @@ absl::StatusOr<Rows> Session::Checked(PGresult* result) const {
           ? Trimmed(PQerrorMessage(connection_))
           : Trimmed(
                 (field(PG_DIAG_MESSAGE_PRIMARY) + "; " + field(PG_DIAG_MESSAGE_DETAIL)).c_str());
+  if (state == "08001" && message.find("password") != std::string::npos) {
+    return Unavailable(
+        "a shard refuses the coordinator's password; run weftd --set-up again, with the shards' "
+        "new URLs: {}",
+        message);
+  }
   // The classes are a lost connection, a shutdown, a deadlock, and a lack of room or of
   // connections.
   if (state.empty() || state.starts_with("08") || state.starts_with("57") ||
       state.starts_with("40"))
     return Unavailable("PostgreSQL or one of its shards is unavailable: {}", message);
+  if (state == "53100")
+    return RefusesWrites("disk_full", ResourceExhausted("PostgreSQL's disk is full: {}", message));
+  if (state == "58030")
+    return RefusesWrites("io_error", Unavailable("PostgreSQL cannot use its disk: {}", message));
+  if (state == "25006")
+    return RefusesWrites("database_read_only", Unavailable("PostgreSQL is read-only: {}", message));
   if (state.starts_with("53")) return ResourceExhausted("PostgreSQL is full: {}", message);
+  // postgres_fdw names the query that it sent when the error is a shard's.
+  if (state == "42P01" && field(PG_DIAG_CONTEXT).find("SQL") != std::string::npos)
+    return DataLoss("a shard lacks one of the collection's tables: {}", message);
   if (state == "42P01") return NotFound("the collection was dropped ({})", message);
   return Internal("PostgreSQL failed with {}: {}", state, message);
 }
@@ -172,7 +196,30 @@ absl::Status Pool::Use(const std::function<absl::Status(Session&)>& work) {
   absl::Status status = work(*session);
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(session));
+  if (const auto cause = status.GetPayload(kCausePayload)) {
+    trouble_ = {.cause = std::string(*cause),
+                .message = std::string(MessageOf(status)),
+                .stops_writes = true};
+  }
   return status;
+}
+
+std::optional<Trouble> Pool::trouble() const {
+  const std::scoped_lock lock(mutex_);
+  return trouble_;
+}
+
+void Pool::CheckWhetherWritesWork() {
+  if (!trouble()) return;
+  // With this many random ids, every shard gets some.
+  const absl::Status probed = Transact([](Session& session) {
+    return session.RunScript(
+        "INSERT INTO weft.probe SELECT uuid_send(gen_random_uuid()) FROM generate_series(1, 20 * "
+        "(SELECT count(*) FROM weft.shards)); DELETE FROM weft.probe; UPDATE weft.format SET "
+        "version = version");
+  });
+  const std::scoped_lock lock(mutex_);
+  if (probed.ok()) trouble_.reset();
 }
 
 absl::StatusOr<Rows> Pool::Query(const std::string& sql, const std::vector<Parameter>& parameters) {

@@ -7,12 +7,14 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/status.h"
 #include "server/guard/gate.h"
+#include "server/trouble.h"
 
 struct pg_conn;
 struct pg_result;
@@ -88,6 +90,10 @@ class Pool {
   // A session outside the pool, for a lock that is held while other work goes on.
   absl::StatusOr<std::unique_ptr<Session>> Dedicated() const { return Session::Connect(url_); }
 
+  // Why the database last refused a write, until a probe finds that it takes them again.
+  std::optional<Trouble> trouble() const;
+  void CheckWhetherWritesWork();
+
  private:
   static constexpr std::size_t kSessions = 16;
 
@@ -95,7 +101,8 @@ class Pool {
 
   std::string url_;
   Gate gate_{"queries waiting for PostgreSQL", kSessions, 4096};
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  std::optional<Trouble> trouble_;
   std::vector<std::unique_ptr<Session>> idle_;
 };
 

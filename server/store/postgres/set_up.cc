@@ -9,7 +9,7 @@
 namespace weft::postgres {
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 
 // As JSON objects.
 struct Shard {
@@ -31,7 +31,6 @@ absl::StatusOr<bool> IsSetUp(Session& session) {
 }
 
 absl::Status CheckSameShards(Session& session, const std::vector<Shard>& shards) {
-  WEFT_RETURN_IF_ERROR(CheckFormat(session));
   WEFT_ASSIGN_OR_RETURN(const Rows rows,
                         session.Query("SELECT place FROM weft.shards ORDER BY number"));
   bool same = std::cmp_equal(rows.size(), shards.size());
@@ -41,6 +40,23 @@ absl::Status CheckSameShards(Session& session, const std::vector<Shard>& shards)
               : FailedPrecondition(
                     "the database is already set up with other shards; to change them, set up "
                     "another, and move each collection by export and import");
+}
+
+absl::Status RenewLogins(Session& session, const std::vector<Shard>& shards) {
+  WEFT_RETURN_IF_ERROR(Migrate(session));
+  WEFT_RETURN_IF_ERROR(CheckSameShards(session, shards));
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    WEFT_RETURN_IF_ERROR(
+        About(fmt::format("shard {}", i + 1),
+              session.Run("CALL weft.set_login($1, $2)",
+                          {Parameter::Number(i), Parameter::Text(shards[i].login)})));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::int64_t> FormatOf(Session& session) {
+  WEFT_ASSIGN_OR_RETURN(const Rows rows, session.Query("SELECT max(version) FROM weft.format"));
+  return rows.Integer(0, 0);
 }
 
 }  // namespace
@@ -55,11 +71,12 @@ absl::Status SetUp(const std::string& url, std::vector<std::string> shards) {
   return coordinator->Transact([&](Session& session) -> absl::Status {
     WEFT_RETURN_IF_ERROR(session.Run("SELECT pg_advisory_xact_lock(0, 0)"));
     WEFT_ASSIGN_OR_RETURN(const bool done, IsSetUp(session));
-    if (done) return CheckSameShards(session, parsed);
+    if (done) return RenewLogins(session, parsed);
     // The coordinator may be a shard too, which could not make the extension while this does.
     WEFT_ASSIGN_OR_RETURN(const std::unique_ptr<Session> aside, Session::Connect(url));
     WEFT_RETURN_IF_ERROR(aside->Run("CREATE EXTENSION IF NOT EXISTS vector WITH SCHEMA public"));
-    WEFT_RETURN_IF_ERROR(session.RunScript(std::string(SqlFiles().at("schema.sql"))));
+    WEFT_RETURN_IF_ERROR(session.RunScript(std::string(SqlFiles().at("format-1.sql"))));
+    WEFT_RETURN_IF_ERROR(Migrate(session));
     for (std::size_t i = 0; i < parsed.size(); ++i) {
       WEFT_RETURN_IF_ERROR(
           About(fmt::format("shard {}", i + 1),
@@ -72,17 +89,27 @@ absl::Status SetUp(const std::string& url, std::vector<std::string> shards) {
   });
 }
 
-absl::Status CheckFormat(Session& session) {
+absl::Status Migrate(Session& session) {
   WEFT_ASSIGN_OR_RETURN(const bool done, IsSetUp(session));
   if (!done)
     return FailedPrecondition(
         "the database has no Weft schema; run weftd once with --set-up, and a --shard for each "
         "shard");
-  WEFT_ASSIGN_OR_RETURN(const Rows rows, session.Query("SELECT max(version) FROM weft.format"));
-  if (rows.Integer(0, 0) == kFormatVersion) return absl::OkStatus();
-  return FailedPrecondition(
-      "the store has format version {}, and this Weft reads version {}; use a newer Weft",
-      rows.Integer(0, 0), kFormatVersion);
+  WEFT_ASSIGN_OR_RETURN(std::int64_t format, FormatOf(session));
+  if (format == kFormatVersion) return absl::OkStatus();
+  // Several replicas may start at once, and only the first is to do it.
+  WEFT_RETURN_IF_ERROR(session.Run("SELECT pg_advisory_xact_lock(0, 0)"));
+  WEFT_ASSIGN_OR_RETURN(format, FormatOf(session));
+  if (format > kFormatVersion) {
+    return FailedPrecondition(
+        "the store has format version {}, and this Weft reads up to version {}; use a newer Weft",
+        format, kFormatVersion);
+  }
+  while (format < kFormatVersion) {
+    const std::string file = fmt::format("format-{}.sql", ++format);
+    WEFT_RETURN_IF_ERROR(session.RunScript(std::string(SqlFiles().at(file))));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace weft::postgres

@@ -11,6 +11,7 @@
 #include "server/periodic.h"
 #include "server/store/codec.h"
 #include "server/store/postgres/items.h"
+#include "server/store/postgres/reconcile.h"
 #include "server/store/postgres/refit.h"
 #include "server/store/postgres/set_up.h"
 
@@ -21,21 +22,28 @@ class SharedStore : public Store {
  public:
   explicit SharedStore(std::shared_ptr<Pool> pool)
       : pool_(std::move(pool)),
+        reconciler_(*pool_),
         upkeep_(RunPeriodically(std::chrono::milliseconds(500),
                                 std::bind_front(&SharedStore::KeepUp, this))) {}
 
-  absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info) override {
+  absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info,
+                                                    const Receipt& receipt) override {
     WEFT_RETURN_IF_ERROR(SignatureFamily::Create(info.recipe).status());
     const std::string record = Encode(CollectionRecord{.info = info});
     std::int64_t generation = 0;
     const auto create = [&](Session& session) -> absl::Status {
-      WEFT_ASSIGN_OR_RETURN(const Rows rows,
-                            session.Query("INSERT INTO weft.collections (name, record) VALUES ($1, "
-                                          "$2) ON CONFLICT DO NOTHING RETURNING generation",
-                                          {Parameter::Bytes(info.name), Parameter::Bytes(record)}));
+      WEFT_ASSIGN_OR_RETURN(
+          const Rows rows,
+          session.Query(
+              "INSERT INTO weft.collections (name, generation, record) OVERRIDING SYSTEM VALUE "
+              "SELECT $1, weft.new_generation(), $2 WHERE NOT EXISTS (SELECT FROM weft.collections "
+              "WHERE name = $1) ON CONFLICT DO NOTHING RETURNING generation",
+              {Parameter::Bytes(info.name), Parameter::Bytes(record)}));
       if (rows.size() == 0) return NameIsTaken(info.name);
       generation = rows.Integer(0, 0);
-      return session.Run("CALL weft.create_items($1)", {Parameter::Number(generation)});
+      for (const char* step : {"CALL weft.create_items($1)", "CALL weft.label_parts($1)"})
+        WEFT_RETURN_IF_ERROR(session.Run(step, {Parameter::Number(generation)}));
+      return AddReceipt(session, receipt);
     };
     WEFT_RETURN_IF_ERROR(pool_->Transact(create));
     return ItemsOf(info.name, generation, record);
@@ -45,18 +53,25 @@ class SharedStore : public Store {
     return Find(name);
   }
 
-  absl::StatusOr<std::vector<std::shared_ptr<ItemStore>>> List() const override {
-    WEFT_ASSIGN_OR_RETURN(const auto all, Select("true"));
-    return std::vector<std::shared_ptr<ItemStore>>(all.begin(), all.end());
+  absl::StatusOr<std::vector<std::string>> Names() const override {
+    WEFT_ASSIGN_OR_RETURN(const Rows rows,
+                          pool_->Query("SELECT name FROM weft.collections ORDER BY name"));
+    std::vector<std::string> names(rows.size());
+    for (int row = 0; row < rows.size(); ++row) names[row] = rows.Bytes(row, 0);
+    return names;
   }
 
-  absl::Status Drop(std::string_view name) override {
-    WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<Items> items, Find(name));
-    const Tables& tables = items->tables();
+  absl::Status Drop(std::string_view name, const Receipt& receipt) override {
     const auto drop = [&](Session& session) -> absl::Status {
+      WEFT_ASSIGN_OR_RETURN(const Rows rows,
+                            session.Query("SELECT generation FROM weft.collections WHERE name = $1",
+                                          {Parameter::Bytes(name)}));
+      if (rows.size() == 0) return NoSuchCollection(name);
+      const Tables tables(std::string(name), static_cast<int>(rows.Integer(0, 0)), nullptr);
       WEFT_ASSIGN_OR_RETURN(const Bases bases, tables.LockForWriting(session, true));
-      WEFT_RETURN_IF_ERROR(
-          session.Run(fmt::format("DROP TABLE {}", fmt::join(tables.AllOf(bases), ", "))));
+      for (const std::string& table : tables.AllOf(bases))
+        WEFT_RETURN_IF_ERROR(Tables::Drop(session, table));
+      WEFT_RETURN_IF_ERROR(AddReceipt(session, receipt));
       return session.Run("DELETE FROM weft.collections WHERE generation = $1",
                          {tables.generation()});
     };
@@ -66,8 +81,20 @@ class SharedStore : public Store {
     return absl::OkStatus();
   }
 
-  absl::Status CheckHealth() const override {
-    return pool_->Query("SELECT FROM weft.probe").status();
+  absl::StatusOr<std::optional<std::string>> FindReceipt(const std::string& key) const override {
+    WEFT_ASSIGN_OR_RETURN(
+        const Rows rows,
+        pool_->Query("SELECT answer FROM weft.receipts WHERE key = $1", {Parameter::Bytes(key)}));
+    return rows.size() == 0 ? std::nullopt : std::optional<std::string>(rows.Bytes(0, 0));
+  }
+
+  absl::StatusOr<std::vector<Trouble>> CheckHealth() const override {
+    WEFT_RETURN_IF_ERROR(pool_->Query("SELECT FROM weft.probe").status());
+    std::vector<Trouble> troubles;
+    for (const std::optional<Trouble>& trouble : {pool_->trouble(), reconciler_.trouble()}) {
+      if (trouble) troubles.push_back(*trouble);
+    }
+    return troubles;
   }
 
   absl::StatusOr<Backups*> backups() override {
@@ -90,10 +117,12 @@ class SharedStore : public Store {
         pool_->Query("SELECT name, generation, record FROM weft.collections WHERE " + condition +
                          " ORDER BY name",
                      parameters));
-    std::vector<std::shared_ptr<Items>> all(rows.size());
+    std::vector<std::shared_ptr<Items>> all;
     for (int row = 0; row < rows.size(); ++row) {
-      WEFT_ASSIGN_OR_RETURN(all[row],
-                            ItemsOf(rows.Bytes(row, 0), rows.Integer(row, 1), rows.Bytes(row, 2)));
+      const auto items = ItemsOf(rows.Bytes(row, 0), rows.Integer(row, 1), rows.Bytes(row, 2));
+      // One that is damaged must not keep the others from their upkeep.
+      if (items.ok()) all.push_back(*items);
+      if (!items.ok() && rows.size() == 1) return items.status();
     }
     return all;
   }
@@ -131,6 +160,8 @@ class SharedStore : public Store {
   }
 
   void KeepUp(const std::stop_token& stop) {
+    pool_->CheckWhetherWritesWork();
+    reconciler_.RunIfDue();
     ForgetTheDropped();
     PayRevisions();
     // Readiness reports a database that is away.
@@ -144,6 +175,7 @@ class SharedStore : public Store {
   }
 
   std::shared_ptr<Pool> pool_;
+  Reconciler reconciler_;
   mutable std::mutex mutex_;
   mutable std::map<std::int64_t, std::shared_ptr<Items>> known_;  // By generation.
   std::jthread upkeep_;
@@ -152,7 +184,7 @@ class SharedStore : public Store {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Store>> OpenStore(std::shared_ptr<Pool> pool) {
-  WEFT_RETURN_IF_ERROR(pool->Transact(CheckFormat));
+  WEFT_RETURN_IF_ERROR(pool->Transact(Migrate));
   return std::make_unique<SharedStore>(std::move(pool));
 }
 

@@ -13,6 +13,12 @@ namespace weft::postgres {
 
 std::string VectorText(const Sketch& sketch) { return fmt::format("[{}]", fmt::join(sketch, ",")); }
 
+absl::Status AddReceipt(Session& session, const Receipt& receipt) {
+  if (receipt.key.empty()) return absl::OkStatus();
+  return session.Run("INSERT INTO weft.receipts VALUES ($1, $2)",
+                     {Parameter::Bytes(receipt.key), Parameter::Bytes(receipt.answer)});
+}
+
 std::vector<std::string> Tables::AllOf(const Bases& bases) const {
   std::vector all{items(), attachments()};
   for (const int basis : {bases.current, bases.next}) {
@@ -73,6 +79,11 @@ absl::Status Tables::Delete(Session& session, const std::string& table,
                      {Parameter::ByteStrings(ids)});
 }
 
+absl::Status Tables::Drop(Session& session, const std::string& table) {
+  return session.Run("CALL weft.drop_sharded($1)",
+                     {Parameter::Text(table.substr(table.find('.') + 1))});
+}
+
 absl::Status Tables::InsertSketches(Session& session, int basis,
                                     std::span<const ItemRecord> records) const {
   if (basis == 0 || records.empty()) return absl::OkStatus();
@@ -80,7 +91,7 @@ absl::Status Tables::InsertSketches(Session& session, int basis,
   std::vector<std::string> ids, vectors;
   FilterColumns columns;
   for (const ItemRecord& record : records) {
-    WEFT_ASSIGN_OR_RETURN(const Signature row, space_.FromParameters(record.parameters));
+    WEFT_ASSIGN_OR_RETURN(const Signature row, space_->FromParameters(record.parameters));
     const std::optional<Sketch> sketch = sketcher->Of(row.data());
     ids.push_back(record.item.id);
     vectors.push_back(sketch ? VectorText(*sketch) : "");
@@ -114,7 +125,7 @@ absl::StatusOr<std::shared_ptr<const Sketcher>> Tables::SketcherOf(Session& sess
                                                                    int basis) const {
   if (const std::scoped_lock lock(mutex_); sketchers_.contains(basis)) return sketchers_[basis];
   WEFT_ASSIGN_OR_RETURN(const std::string bytes, GetExtra(session, "basis", std::to_string(basis)));
-  const std::shared_ptr<const Sketcher> sketcher = Sketcher::FromBytes(space_, bytes);
+  const std::shared_ptr<const Sketcher> sketcher = Sketcher::FromBytes(*space_, bytes);
   if (sketcher == nullptr) return DataLoss("the basis of the sketches of '{}' is damaged", name_);
   const std::scoped_lock lock(mutex_);
   return sketchers_[basis] = sketcher;

@@ -27,12 +27,12 @@ class Tables {
   // The first half of an advisory lock's key. The schema has 0.
   enum Lock : std::uint8_t { kWrites = 1, kRefit };
 
-  // `space` must outlive this.
-  Tables(std::string name, int generation, const ModelSpace& space)
+  // `space` must outlive this. Only sketches need it.
+  Tables(std::string name, int generation, const ModelSpace* space)
       : name_(std::move(name)), generation_(generation), space_(space) {}
 
   const std::string& name() const { return name_; }
-  const ModelSpace& space() const { return space_; }
+  const ModelSpace& space() const { return *space_; }
   Parameter generation() const { return Parameter::Number(generation_); }
   // Made of numbers only, so they may be written into SQL.
   std::string items() const { return fmt::format("weft.items_{}", generation_); }
@@ -60,6 +60,8 @@ class Tables {
       const absl::StatusOr<Rows>& ids_and_records);
   static absl::Status Delete(Session& session, const std::string& table,
                              const std::vector<std::string>& ids);
+  // Its parts on the shards go at the next sweep.
+  static absl::Status Drop(Session& session, const std::string& table);
   absl::Status InsertSketches(Session& session, int basis,
                               std::span<const ItemRecord> records) const;
   absl::Status AddToRevision(Session& session, std::size_t writes) const;
@@ -78,12 +80,15 @@ class Tables {
  private:
   std::string name_;
   int generation_;
-  const ModelSpace& space_;
+  const ModelSpace* space_;
 
   mutable std::atomic<bool> owes_revision_ = false;
   mutable std::mutex mutex_;
   mutable std::map<int, std::shared_ptr<const Sketcher>> sketchers_;
 };
+
+// Does nothing if the receipt has no key.
+absl::Status AddReceipt(Session& session, const Receipt& receipt);
 
 // As pgvector reads it.
 std::string VectorText(const Sketch& sketch);

@@ -106,7 +106,9 @@ absl::Status WriteSome(Session& session, const Tables& tables, std::span<ItemWri
   Changes changes;
   for (std::size_t i = 0; i < writes.size(); ++i) {
     if (versions[ids[i]] != writes[i].record.version) statuses[i].Update(ChangedMeanwhile(ids[i]));
-    if (statuses[i].ok()) changes.Add(writes[i]);
+    if (!statuses[i].ok()) continue;
+    changes.Add(writes[i]);
+    WEFT_RETURN_IF_ERROR(AddReceipt(session, writes[i].receipt));
   }
   return changes.Apply(session, tables, bases);
 }
