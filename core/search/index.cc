@@ -63,7 +63,7 @@ void Index::Maintain(bool thorough, const std::stop_token& stop) {
   const std::scoped_lock maintaining(maintain_mutex_);
   const IndexSnapshot now = Snapshot();
   if (now.slots_.end() > (now.size() * 3 / 2) + Slots::kBlock) Compact();
-  if (!now.space_->has_outlines()) return;
+  if (!now.space_->has_surrogates()) return;
   const std::size_t least =
       now.space_->GaussianTerms().empty() ? kLeastForShortLists : kLeastForBounds;
   if (now.size() < least) {

@@ -12,7 +12,7 @@
 #include "core/models/barycentre.h"
 #include "core/random.h"
 #include "core/signature/gaussian_space.h"
-#include "core/signature/outline.h"
+#include "core/signature/surrogate.h"
 
 namespace weft {
 namespace {
@@ -42,15 +42,15 @@ MatrixXd Whitener(const std::vector<MatrixXd>& matrices) {
   return whitener;
 }
 
-Outline OutlineOf(const ModelSpace& space, const float* row) {
-  Outline outline;
-  space.AddOutline(row, outline);
-  return outline;
+Surrogate SurrogateOf(const ModelSpace& space, const float* row) {
+  Surrogate surrogate;
+  space.AddSurrogate(row, surrogate);
+  return surrogate;
 }
 
-bool IsWellConditioned(const Outline& outline) {
+bool IsWellConditioned(const Surrogate& surrogate) {
   double weight = 1, condition = 0;
-  for (const Outline::Part& part : outline.parts) {
+  for (const Surrogate::Part& part : surrogate.parts) {
     const MatrixXd& covariance = part.gaussian.covariance;
     weight += part.weight;
     condition =
@@ -62,20 +62,20 @@ bool IsWellConditioned(const Outline& outline) {
 
 }  // namespace
 
-// An outline becomes one long vector: its coordinates, and the logarithms of its Gaussians. The
+// A surrogate becomes one long vector: its coordinates, and the logarithms of its Gaussians. The
 // sketch is `axes` times that vector less `centre`.
 struct Sketcher::Basis {
-  std::optional<VectorXd> PointOf(Outline outline) const {
-    std::vector<double>& values = outline.coordinates;
-    for (std::size_t p = 0; p < outline.parts.size(); ++p) {
+  std::optional<VectorXd> PointOf(Surrogate surrogate) const {
+    std::vector<double>& values = surrogate.coordinates;
+    for (std::size_t p = 0; p < surrogate.parts.size(); ++p) {
       const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(
-          whiteners[p] * Embedded(outline.parts[p].gaussian, origins[p]) *
+          whiteners[p] * Embedded(surrogate.parts[p].gaussian, origins[p]) *
           whiteners[p].transpose());
       const VectorXd& spectrum = solver.eigenvalues();
       if (!(spectrum.minCoeff() > 1e-10 * spectrum.maxCoeff())) return std::nullopt;
       const MatrixXd log = solver.eigenvectors() * spectrum.array().log().matrix().asDiagonal() *
                            solver.eigenvectors().transpose();
-      const double scale = std::sqrt(outline.parts[p].weight);
+      const double scale = std::sqrt(surrogate.parts[p].weight);
       for (Eigen::Index j = 0; j < log.cols(); ++j) {
         values.push_back(scale * log(j, j) / std::numbers::sqrt2);
         for (Eigen::Index i = 0; i < j; ++i) values.push_back(scale * log(i, j));
@@ -85,27 +85,27 @@ struct Sketcher::Basis {
   }
 
   // Logarithms are flattest around the middle of the data.
-  void FitCentres(std::span<const Outline> outlines) {
-    for (std::size_t p = 0; p < outlines[0].parts.size(); ++p) {
-      VectorXd origin = VectorXd::Zero(outlines[0].parts[p].gaussian.dimension());
-      for (const Outline& outline : outlines)
-        origin += outline.parts[p].gaussian.mean / static_cast<double>(outlines.size());
-      std::vector<MatrixXd> matrices(outlines.size());
-      std::ranges::transform(outlines, matrices.begin(), [&](const Outline& outline) {
-        return Embedded(outline.parts[p].gaussian, origin);
+  void FitCentres(std::span<const Surrogate> surrogates) {
+    for (std::size_t p = 0; p < surrogates[0].parts.size(); ++p) {
+      VectorXd origin = VectorXd::Zero(surrogates[0].parts[p].gaussian.dimension());
+      for (const Surrogate& surrogate : surrogates)
+        origin += surrogate.parts[p].gaussian.mean / static_cast<double>(surrogates.size());
+      std::vector<MatrixXd> matrices(surrogates.size());
+      std::ranges::transform(surrogates, matrices.begin(), [&](const Surrogate& surrogate) {
+        return Embedded(surrogate.parts[p].gaussian, origin);
       });
       origins.emplace_back(origin);
       whiteners.push_back(Whitener(matrices));
     }
   }
 
-  void FitAxes(std::span<const Outline> outlines) {
-    auto size = static_cast<int>(outlines[0].coordinates.size());
+  void FitAxes(std::span<const Surrogate> surrogates) {
+    auto size = static_cast<int>(surrogates[0].coordinates.size());
     for (const MatrixXd& whitener : whiteners)
       size += TriangleSize(static_cast<int>(whitener.rows()));
-    MatrixXd points(size, std::ssize(outlines));
+    MatrixXd points(size, std::ssize(surrogates));
     for (Eigen::Index i = 0; i < points.cols(); ++i)
-      points.col(i) = PointOf(outlines[i]).value_or(VectorXd::Zero(size));
+      points.col(i) = PointOf(surrogates[i]).value_or(VectorXd::Zero(size));
     centre = points.rowwise().mean();
     points.colwise() -= centre.col(0);
     // Subspace iteration, since some families' vectors have thousands of entries.
@@ -135,11 +135,12 @@ Sketcher::~Sketcher() = default;
 
 std::shared_ptr<const Sketcher> Sketcher::Fit(const ModelSpace& space, Rows sample) {
   auto basis = std::make_unique<Basis>();
-  std::vector<Outline> outlines(sample.size());
-  std::ranges::transform(sample, outlines.begin(),
-                         [&](const float* row) { return OutlineOf(space, row); });
-  basis->FitCentres(std::span(outlines).first(std::min<std::size_t>(sample.size(), kCentreSample)));
-  basis->FitAxes(outlines);
+  std::vector<Surrogate> surrogates(sample.size());
+  std::ranges::transform(sample, surrogates.begin(),
+                         [&](const float* row) { return SurrogateOf(space, row); });
+  basis->FitCentres(
+      std::span(surrogates).first(std::min<std::size_t>(sample.size(), kCentreSample)));
+  basis->FitAxes(surrogates);
   return std::shared_ptr<const Sketcher>(new Sketcher(space, std::move(basis)));
 }
 
@@ -189,9 +190,9 @@ double Sketcher::Reach(double divergence) {
 }
 
 std::optional<Sketch> Sketcher::Of(const float* row) const {
-  Outline outline = OutlineOf(space_, row);
-  if (bounds_ && !IsWellConditioned(outline)) return std::nullopt;
-  std::optional<VectorXd> point = basis_->PointOf(std::move(outline));
+  Surrogate surrogate = SurrogateOf(space_, row);
+  if (bounds_ && !IsWellConditioned(surrogate)) return std::nullopt;
+  std::optional<VectorXd> point = basis_->PointOf(std::move(surrogate));
   if (!point) return std::nullopt;
   *point -= basis_->centre;
   const VectorXd along = basis_->axes * *point;

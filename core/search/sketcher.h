@@ -1,7 +1,7 @@
 // Short vectors that stand for signatures in an index under the Euclidean distance.
 //
 // For a space of Gaussians, the distance between two sketches bounds the divergence from below.
-// For any other it follows the divergence as well as the outlines do. docs/models.md has the
+// For any other it follows the divergence as well as the surrogates do. docs/models.md has the
 // mathematics.
 #pragma once
 
@@ -26,7 +26,7 @@ class Sketcher {
   // As many rows as a fit has use for.
   static constexpr std::size_t kSample = 2048;
 
-  // The space has outlines. `sample` is not empty, and in no telling order.
+  // The space has surrogates. `sample` is not empty, and in no telling order.
   static std::shared_ptr<const Sketcher> Fit(const ModelSpace& space,
                                              std::span<const float* const> sample);
   // Null unless `bytes` came from ToBytes for such a space.

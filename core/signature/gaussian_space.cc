@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/models/barycentre.h"
-#include "core/signature/outline.h"
+#include "core/signature/surrogate.h"
 #include "core/simd/products.h"
 
 namespace weft {
@@ -181,9 +181,9 @@ simd::Planes GaussianSpace::Table(std::span<const float* const> rows) const {
   return table;
 }
 
-void GaussianSpace::AddOutline(const float* row, Outline& outline) const {
+void GaussianSpace::AddSurrogate(const float* row, Surrogate& surrogate) const {
   for (const GaussianTerm& term : terms_)
-    outline.parts.push_back({.gaussian = GaussianOf(term, row), .weight = term.weight});
+    surrogate.parts.push_back({.gaussian = GaussianOf(term, row), .weight = term.weight});
 }
 
 void GaussianSpace::LowerBounds(const float* query, std::span<const float* const> rows,

@@ -39,8 +39,8 @@ class GaussianSpace : public ModelSpace {
   simd::Planes CrossTable(std::span<const float* const> queries,
                           std::span<const float* const> rows) const override;
   std::vector<GaussianTerm> GaussianTerms() const override { return terms_; }
-  bool has_outlines() const override { return true; }
-  void AddOutline(const float* row, Outline& outline) const override;
+  bool has_surrogates() const override { return true; }
+  void AddSurrogate(const float* row, Surrogate& surrogate) const override;
   bool has_barycentres() const override { return true; }
   absl::StatusOr<Signature> Barycentre(std::span<const float* const> rows,
                                        Side side) const override;

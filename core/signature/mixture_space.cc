@@ -6,7 +6,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "core/signature/outline.h"
+#include "core/signature/surrogate.h"
 
 namespace weft {
 namespace {
@@ -108,7 +108,7 @@ double MixtureSpace<Component>::Divergence(const float* a, const float* b) const
 
 // The Gaussian with the same moments.
 template <typename Component>
-void MixtureSpace<Component>::AddOutline(const float* row, Outline& outline) const {
+void MixtureSpace<Component>::AddSurrogate(const float* row, Surrogate& surrogate) const {
   const int size = layout_.dimension;
   Moments moments{.mean = Eigen::VectorXd::Zero(size),
                   .covariance = Eigen::MatrixXd::Zero(size, size)};
@@ -123,7 +123,7 @@ void MixtureSpace<Component>::AddOutline(const float* row, Outline& outline) con
   moments.mean /= moments.weight;
   moments.covariance =
       (moments.covariance / moments.weight) - (moments.mean * moments.mean.transpose());
-  outline.parts.push_back({.gaussian = Gaussian::Fit(moments, 1e-6)});
+  surrogate.parts.push_back({.gaussian = Gaussian::Fit(moments, 1e-6)});
 }
 
 template class MixtureSpace<Gaussian>;

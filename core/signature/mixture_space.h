@@ -39,8 +39,8 @@ class MixtureSpace : public ModelSpace {
   std::size_t row_size() const override { return points_at() + ((point_rows_ + 2) * capacity()); }
   absl::Status Derive(float* row) const override;
   double Divergence(const float* a, const float* b) const override;
-  bool has_outlines() const override { return layout_.turns == 1; }
-  void AddOutline(const float* row, Outline& outline) const override;
+  bool has_surrogates() const override { return layout_.turns == 1; }
+  void AddSurrogate(const float* row, Surrogate& surrogate) const override;
 
  private:
   // After the parameters: the number of components in use; the kernels at each turn; the rows of

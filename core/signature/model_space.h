@@ -18,7 +18,7 @@ using Signature = std::vector<float>;
 
 enum class Measure : std::uint8_t { kJeffrey, kGeodesic };
 
-struct Outline;
+struct Surrogate;
 
 // A Gaussian within a row, whose Jeffrey divergence counts with some weight.
 struct GaussianTerm {
@@ -61,9 +61,9 @@ class ModelSpace {
   // Optional: the terms that the divergence is the sum of, if they are all Gaussian.
   virtual std::vector<GaussianTerm> GaussianTerms() const { return {}; }
 
-  // Optional: adds to `outline`, the same parts for every row. A space without one is scanned.
-  virtual bool has_outlines() const { return false; }
-  virtual void AddOutline(const float* /*row*/, Outline& /*outline*/) const {}
+  // Optional: adds to `surrogate`, the same parts for every row. A space without one is scanned.
+  virtual bool has_surrogates() const { return false; }
+  virtual void AddSurrogate(const float* /*row*/, Surrogate& /*surrogate*/) const {}
 
   // Optional: the model at the centre of `rows`, of which there is at least one. A geodesic measure
   // has one centre for every side. FAILED_PRECONDITION if this space has none.

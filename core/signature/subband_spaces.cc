@@ -6,7 +6,7 @@
 #include <numbers>
 #include <utility>
 
-#include "core/signature/outline.h"
+#include "core/signature/surrogate.h"
 
 namespace weft {
 namespace {
@@ -48,7 +48,7 @@ double MarginalSpace::Divergence(const float* a, const float* b) const {
 }
 
 // Twice the root of each bin's probability, which has the same metric as J between near models.
-void MarginalSpace::AddOutline(const float* row, Outline& outline) const {
+void MarginalSpace::AddSurrogate(const float* row, Surrogate& surrogate) const {
   constexpr int kBins = 24;
   constexpr double kFirstLog = -4, kBinWidth = 0.5;
   const GeneralisedGamma model = MarginalAt(row);
@@ -56,7 +56,7 @@ void MarginalSpace::AddOutline(const float* row, Outline& outline) const {
   for (int bin = 0; bin < kBins; ++bin) {
     const double up_to =
         bin + 1 == kBins ? 1 : std::max(model.Cdf(kFirstLog + (bin * kBinWidth)), below);
-    outline.coordinates.push_back(2 * std::sqrt(weight_ * (up_to - std::exchange(below, up_to))));
+    surrogate.coordinates.push_back(2 * std::sqrt(weight_ * (up_to - std::exchange(below, up_to))));
   }
 }
 
@@ -97,17 +97,17 @@ double EllipticalSpace::Divergence(const float* a, const float* b) const {
          (2 * std::pow(double{*a} - *b, 2));
 }
 
-void EllipticalSpace::AddOutline(const float* row, Outline& outline) const {
+void EllipticalSpace::AddSurrogate(const float* row, Surrogate& surrogate) const {
   const Eigen::MatrixXd log = UnpackSymmetric(row, dimension_);
   // Stretches the direction of the identity by as much as the term in the trace does.
   const double stretch = std::sqrt(1 + (dimension_ * (curvature_ - 0.25) / (2 * curvature_))) - 1;
   for (int j = 0; j < dimension_; ++j) {
-    outline.coordinates.push_back(std::sqrt(2 * curvature_) *
-                                  (log(j, j) + (stretch * log.trace() / dimension_)));
+    surrogate.coordinates.push_back(std::sqrt(2 * curvature_) *
+                                    (log(j, j) + (stretch * log.trace() / dimension_)));
     for (int i = 0; i < j; ++i)
-      outline.coordinates.push_back(2 * std::sqrt(curvature_) * log(i, j));
+      surrogate.coordinates.push_back(2 * std::sqrt(curvature_) * log(i, j));
   }
-  outline.coordinates.push_back(std::numbers::sqrt2 * row[TriangleSize(dimension_)]);
+  surrogate.coordinates.push_back(std::numbers::sqrt2 * row[TriangleSize(dimension_)]);
 }
 
 absl::StatusOr<Signature> EllipticalSpace::Barycentre(std::span<const float* const> rows,
@@ -140,8 +140,9 @@ double ProductSpace::Divergence(const float* a, const float* b) const {
   return measure() == Measure::kGeodesic ? std::sqrt(sum) : sum;
 }
 
-void ProductSpace::AddOutline(const float* row, Outline& outline) const {
-  for (std::size_t i = 0; i < parts_.size(); ++i) parts_[i]->AddOutline(row + starts_[i], outline);
+void ProductSpace::AddSurrogate(const float* row, Surrogate& surrogate) const {
+  for (std::size_t i = 0; i < parts_.size(); ++i)
+    parts_[i]->AddSurrogate(row + starts_[i], surrogate);
 }
 
 std::vector<GaussianTerm> ProductSpace::GaussianTerms() const {

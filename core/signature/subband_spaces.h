@@ -23,8 +23,8 @@ class MarginalSpace : public ModelSpace {
   std::size_t row_size() const override;
   absl::Status Derive(float* row) const override;
   double Divergence(const float* a, const float* b) const override;
-  bool has_outlines() const override { return true; }
-  void AddOutline(const float* row, Outline& outline) const override;
+  bool has_surrogates() const override { return true; }
+  void AddSurrogate(const float* row, Surrogate& surrogate) const override;
   bool has_barycentres() const override { return true; }
   absl::StatusOr<Signature> Barycentre(std::span<const float* const> rows,
                                        Side side) const override;
@@ -48,8 +48,8 @@ class EllipticalSpace : public ModelSpace {
   std::size_t row_size() const override { return parameter_count(); }
   absl::Status Derive(float* /*row*/) const override { return absl::OkStatus(); }
   double Divergence(const float* a, const float* b) const override;
-  bool has_outlines() const override { return true; }
-  void AddOutline(const float* row, Outline& outline) const override;
+  bool has_surrogates() const override { return true; }
+  void AddSurrogate(const float* row, Surrogate& surrogate) const override;
   bool has_barycentres() const override { return true; }
   absl::StatusOr<Signature> Barycentre(std::span<const float* const> rows,
                                        Side side) const override;
@@ -71,8 +71,8 @@ class ProductSpace : public ModelSpace {
   absl::Status Derive(float* row) const override;
   double Divergence(const float* a, const float* b) const override;
   std::vector<GaussianTerm> GaussianTerms() const override;
-  bool has_outlines() const override { return parts_.front()->has_outlines(); }
-  void AddOutline(const float* row, Outline& outline) const override;
+  bool has_surrogates() const override { return parts_.front()->has_surrogates(); }
+  void AddSurrogate(const float* row, Surrogate& surrogate) const override;
   bool has_barycentres() const override { return parts_.front()->has_barycentres(); }
   absl::StatusOr<Signature> Barycentre(std::span<const float* const> rows,
                                        Side side) const override;

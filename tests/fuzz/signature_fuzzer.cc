@@ -15,7 +15,7 @@ struct Subject {
   explicit Subject(std::string_view preset)
       : family(SignatureFamily::Create({.preset = std::string(preset)}).value()),
         real(family.Extract({.pixels = DrawPattern("wood", {128, 128}, 1)}).value()) {
-    if (family.space().has_outlines())
+    if (family.space().has_surrogates())
       sketcher = Sketcher::Fit(family.space(), std::array<const float*, 1>{real.data()});
   }
 

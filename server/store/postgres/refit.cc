@@ -64,7 +64,7 @@ absl::StatusOr<int> Begin(Session& session, const Tables& tables) {
   WEFT_ASSIGN_OR_RETURN(const Rows counted,
                         session.Query("SELECT count(*) FROM " + tables.items()));
   const std::int64_t count = counted.Integer(0, 0), basis = state.Integer(0, 1);
-  if (count < kFewestItems || !tables.space().has_outlines()) {
+  if (count < kFewestItems || !tables.space().has_surrogates()) {
     WEFT_RETURN_IF_ERROR(
         Postpone(session, tables, count < kFewestItems ? kFewestItems / 20 : kGrowth * count));
     return 0;

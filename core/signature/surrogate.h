@@ -9,7 +9,7 @@ namespace weft {
 
 // Between two near models, the weighted divergences of their Gaussians and the squared distance of
 // their coordinates add up to about their own divergence, or to its square if that is geodesic.
-struct Outline {
+struct Surrogate {
   struct Part {
     Gaussian gaussian;
     double weight = 1;
