@@ -1,4 +1,4 @@
-// What both ends of a connection must agree on about tokens and addresses.
+// Rules about tokens and addresses that the client and the server share.
 #pragma once
 
 #include <arpa/inet.h>
@@ -23,13 +23,14 @@ namespace weft {
 // gRPC's health service says of this name whether the server takes writes.
 inline constexpr const char* kWritesHealthService = "weft.v1.WeftService.Writes";
 
-// The host of HOST, HOST:PORT or [HOST]:PORT.
+// Returns the host part of HOST, HOST:PORT or [HOST]:PORT.
 inline std::string HostOf(std::string_view address) {
   if (address.starts_with('[')) return std::string(address.substr(1, address.find(']') - 1));
   return std::string(address.substr(0, address.rfind(':')));
 }
 
-// Whether only this machine can be at `address`. A name other than localhost is not looked up.
+// Returns whether `address` can only be this machine. No name is looked up, so localhost is the
+// only name that counts.
 inline bool IsLoopback(std::string_view address) {
   const std::string host = absl::AsciiStrToLower(HostOf(address));
   in_addr four{};
@@ -40,7 +41,7 @@ inline bool IsLoopback(std::string_view address) {
          (inet_pton(AF_INET6, host.c_str(), &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
 }
 
-// Of a key, a certificate or a file of tokens.
+// Reads the whole of a key, a certificate or a file of tokens. Fails unless it is under 1 MiB.
 inline absl::StatusOr<std::string> ReadSmallFile(const std::filesystem::path& path) {
   std::string bytes(std::size_t{1} << 20, '\0');
   std::ifstream file(path, std::ios::binary);
@@ -50,7 +51,8 @@ inline absl::StatusOr<std::string> ReadSmallFile(const std::filesystem::path& pa
                          file ? "it is over 1 MiB" : std::generic_category().message(errno));
 }
 
-// One a line, without empty lines and those that start with "#". No error quotes a token.
+// Reads one token per line, skipping empty lines and those that start with "#". Fails if a token is
+// malformed or there is none. No error quotes a token.
 inline absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem::path& path) {
   constexpr std::size_t kShortest = 16;
   WEFT_ASSIGN_OR_RETURN(const std::string text, ReadSmallFile(path));
@@ -59,7 +61,7 @@ inline absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem
        absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), absl::ByAnyChar("\r\n"))) {
     const absl::string_view token = absl::StripAsciiWhitespace(line);
     if (token.empty() || token[0] == '#') continue;
-    // The HTTP server would take %41 for A.
+    // A token may not contain "%", because the HTTP server would decode %41 as A.
     if (token.size() < kShortest || token.find('%') != absl::string_view::npos ||
         !std::ranges::all_of(token, absl::ascii_isgraph)) {
       return InvalidArgument(

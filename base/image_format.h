@@ -12,9 +12,10 @@ namespace weft {
 
 enum class ImageFormat : std::uint8_t { kJpeg, kPng, kWebp, kBmp, kPnm, kTiff, kJpeg2000 };
 
-// How much of a file SniffImageFormat looks at.
+// SniffImageFormat looks at no more than this many bytes.
 inline constexpr std::size_t kImageMagicBytes = 12;
 
+// Returns the format of a file that starts with `bytes`, or nothing if Weft does not read it.
 inline std::optional<ImageFormat> SniffImageFormat(std::string_view bytes) {
   using std::string_view_literals::operator""sv;
   if (bytes.starts_with("\xFF\xD8\xFF")) return ImageFormat::kJpeg;

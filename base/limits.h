@@ -8,7 +8,7 @@ namespace weft {
 
 inline constexpr std::size_t kMaxImageBytes = std::size_t{256} << 20;
 inline constexpr std::int64_t kMaxImagePixels = std::int64_t{1} << 27;
-// Room for two images of the largest size, as Compare takes.
+// A message has room for two images of the largest size, because Compare takes two.
 inline constexpr int kMaxMessageBytes = (2 * kMaxImageBytes) + (16 << 20);
 
 inline constexpr const char* kDefaultAddress = "127.0.0.1:50051";

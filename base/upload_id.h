@@ -11,8 +11,9 @@
 
 namespace weft {
 
-// The 128-bit XXH3 hash in hexadecimal, as `xxhsum -H2` prints it. It tells files apart and catches
-// damage at the speed of memory, which a cryptographic hash of a whole scene would not.
+// Computes the 128-bit XXH3 hash of a file, in hexadecimal as `xxhsum -H2` prints it. It tells
+// files apart and catches damage at the speed of memory, which a cryptographic hash of a whole
+// scene would not. It is not thread-safe.
 class UploadId {
  public:
   UploadId() { XXH3_128bits_reset(state_.get()); }
@@ -26,7 +27,7 @@ class UploadId {
     return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
   }
 
-  // Adds what remains in `stream`, and returns how much that was.
+  // Hashes what remains in `stream`, and returns the number of bytes read.
   std::uint64_t AddAll(std::istream& stream) {
     std::string buffer(std::size_t{256} << 10, '\0');
     std::uint64_t total = 0;
