@@ -6,24 +6,28 @@
 
 namespace weft {
 
+// The fit ends after this many steps, or once a step is shorter than the tolerance.
+constexpr int kMaxNewtonSteps = 50;
+constexpr double kTolerance = 1e-6;
+
 Calibration Calibration::Fit(std::span<const HeldOutResult> results) {
-  // The prior has a dead heat at even odds, and confidence rising with each margin. It decides the
-  // curve when the results are too few, or all right.
-  const Eigen::Vector3d prior(0, 1, 2), firmness(1, 0.2, 0.05);
+  // The Gaussian prior gives a tie even odds, and has confidence rising with each margin. It
+  // decides the curve when the results are too few, or are all right.
+  const Eigen::Vector3d prior(0, 1, 2), prior_precision(1, 0.2, 0.05);
   Calibration curve;
   auto weights = Eigen::Vector3d::Map(curve.weights.data());
-  for (int step = 0; step < 50; ++step) {
-    Eigen::Vector3d slope = firmness.cwiseProduct(weights - prior);
-    Eigen::Matrix3d bend = firmness.asDiagonal();
+  for (int step = 0; step < kMaxNewtonSteps; ++step) {
+    Eigen::Vector3d gradient = prior_precision.cwiseProduct(weights - prior);
+    Eigen::Matrix3d hessian = prior_precision.asDiagonal();
     for (const HeldOutResult& result : results) {
       const Eigen::Vector3d x(1, result.margins[0], result.margins[1]);
       const double p = curve.Confidence(result.margins);
-      slope += (p - (result.right ? 1 : 0)) * x;
-      bend += p * (1 - p) * x * x.transpose();
+      gradient += (p - (result.right ? 1 : 0)) * x;
+      hessian += p * (1 - p) * x * x.transpose();
     }
-    const Eigen::Vector3d change = bend.inverse() * slope;
+    const Eigen::Vector3d change = hessian.inverse() * gradient;
     weights -= change / std::max(1.0, change.norm());  // Newton's full step can overshoot.
-    if (change.norm() < 1e-6) break;
+    if (change.norm() < kTolerance) break;
   }
   return curve;
 }

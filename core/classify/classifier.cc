@@ -8,10 +8,19 @@
 namespace weft {
 namespace {
 
-constexpr std::array kChoicesOfK{1, 3, 4, 5, 7, 10, 15, 20};  // Two votes like one.
-constexpr int kNeighbours = 32, kMostHeldOut = 3000, kLeastSupport = 5;
+// Leave-one-out picks k from these. 2 is missing because it always votes as 1 does.
+constexpr std::array kChoicesOfK{1, 3, 4, 5, 7, 10, 15, 20};
+// At least this many neighbours are fetched, so that margins can see a rival class.
+constexpr int kNeighbours = 32;
+// Up to this many examples, every one is held out in turn.
+constexpr int kMostHeldOut = 3000;
+// A prediction lists up to this many supporting examples, or k if that is more.
+constexpr int kSupportSize = 5;
 
 using Neighbours = std::span<const Neighbour>;
+
+// The margin of a vote counts this many of the nearest neighbours.
+constexpr int kMarginDepth = 10;
 
 // The thesis's rule: the i-th of k neighbours has k - i + 1 votes. A tie goes to the nearer class.
 Verdict Vote(const Examples& examples, Neighbours neighbours, int k) {
@@ -24,8 +33,9 @@ Verdict Vote(const Examples& examples, Neighbours neighbours, int k) {
     if (votes[class_at(rank)] > votes[verdict.winner]) verdict.winner = class_at(rank);
   }
   for (const int count : votes) verdict.scores.push_back(2.0 * count / (k * (k + 1)));
-  // Taken over a fixed depth, since at k = 1 the vote says nothing about how sure it is.
-  const int depth = std::min(10, static_cast<int>(neighbours.size()));
+  // The margin is taken over a fixed depth, since at k = 1 the vote says nothing about how sure it
+  // is.
+  const int depth = std::min(kMarginDepth, static_cast<int>(neighbours.size()));
   for (int rank = 0; rank < depth; ++rank) {
     verdict.margin +=
         (class_at(rank) == verdict.winner ? 2.0 : -2.0) * (depth - rank) / (depth * (depth + 1));
@@ -33,16 +43,24 @@ Verdict Vote(const Examples& examples, Neighbours neighbours, int k) {
   return verdict;
 }
 
-// Adds the log of how much nearer the winner's nearest example is than any other class's.
+// This keeps the ratio of two divergences finite when an example is a copy of the query.
+constexpr double kDivergenceFloor = 1e-9;
+
+// The log ratio is capped, so that one near copy cannot dominate the calibration.
+constexpr double kMaxMargin = 3.0;
+
+// Pairs the verdict's margin with the log of how much nearer the winner's nearest example is than
+// any other class's.
 Margins MarginsOf(const Examples& examples, const Verdict& verdict, Neighbours neighbours) {
   neighbours = neighbours.first(std::min<std::size_t>(neighbours.size(), kNeighbours));
   const auto nearest = [&](bool of_winner) {
     const auto found = std::ranges::find_if(neighbours, [&](const Neighbour& neighbour) {
       return (neighbour.entry.item->label == examples.labels()[verdict.winner]) == of_winner;
     });
-    return (found == neighbours.end() ? neighbours.back() : *found).divergence + 1e-9;
+    return (found == neighbours.end() ? neighbours.back() : *found).divergence + kDivergenceFloor;
   };
-  return {verdict.margin, std::clamp(std::log(nearest(false) / nearest(true)), -3.0, 3.0)};
+  return {verdict.margin,
+          std::clamp(std::log(nearest(false) / nearest(true)), -kMaxMargin, kMaxMargin)};
 }
 
 absl::StatusOr<std::vector<std::vector<Neighbour>>> LeaveOneOut(const Examples& examples,
@@ -70,7 +88,8 @@ int BestK(const Examples& examples, std::span<const int> held_out,
   return *std::ranges::max_element(kChoicesOfK, {}, right);
 }
 
-// Well beyond the distance within which 95 % of examples have another. Copies are passed over.
+// Returns a divergence well beyond that within which 95 % of examples have another example. Exact
+// copies are passed over.
 double UnknownBeyond(const ModelSpace& space, const std::vector<std::vector<Neighbour>>& all) {
   std::vector<double> gaps;
   for (const std::vector<Neighbour>& neighbours : all) {
@@ -80,8 +99,12 @@ double UnknownBeyond(const ModelSpace& space, const std::vector<std::vector<Neig
   }
   if (gaps.empty()) return std::numeric_limits<double>::max();
   std::ranges::sort(gaps);
-  // A Jeffrey divergence grows as the square of a distance.
-  return (space.measure() == Measure::kJeffrey ? 2.25 : 1.5) * gaps[gaps.size() * 95 / 100];
+  // A query is unknown when it is this many times the usual distance away.
+  constexpr double kDistanceFactor = 1.5;
+  // A Jeffrey divergence grows as the square of a distance, so its factor is squared.
+  return (space.measure() == Measure::kJeffrey ? kDistanceFactor * kDistanceFactor
+                                               : kDistanceFactor) *
+         gaps[gaps.size() * 95 / 100];
 }
 
 }  // namespace
@@ -105,11 +128,15 @@ absl::StatusOr<Classifier> Classifier::Train(const Examples& examples,
     classifier.svm = std::move(training.model);
   } else {
     Random random(0);
-    // Each one costs a search, so a large collection holds out fewer.
-    training.held_out = examples.Draw(examples.size() <= kMostHeldOut
-                                          ? kMostHeldOut
-                                          : std::clamp(100'000'000 / examples.size(), 300, 1000),
-                                      random);
+    constexpr int kComparisonBudget = 100'000'000;
+    constexpr int kFewestSampled = 300;
+    constexpr int kMostSampled = 1000;
+    // Each held-out example costs a search, so a large collection holds out fewer.
+    training.held_out = examples.Draw(
+        examples.size() <= kMostHeldOut
+            ? kMostHeldOut
+            : std::clamp(kComparisonBudget / examples.size(), kFewestSampled, kMostSampled),
+        random);
   }
   const std::vector<int>& held_out = training.held_out;
   WEFT_ASSIGN_OR_RETURN(const auto neighbours,
@@ -154,7 +181,7 @@ Prediction Classifier::Predict(const Examples& examples, const float* query) con
       .unknown = neighbours.front().divergence > unknown_beyond,
       .scores = std::move(verdict.scores)};
   for (const Neighbour& neighbour : neighbours) {
-    if (std::ssize(prediction.support) == std::max(k, kLeastSupport)) break;
+    if (std::ssize(prediction.support) == std::max(k, kSupportSize)) break;
     if (examples.ClassOf(*neighbour.entry.item) == prediction.label)
       prediction.support.push_back(neighbour);
   }

@@ -18,27 +18,32 @@ struct ClassifierOptions {
   static constexpr int kMaxK = 1000;
 
   ClassifierMethod method = ClassifierMethod::kKnn;
-  int k = 0;  // For k-NN. 0 chooses it by leave-one-out.
+  int k = 0;  // The number of neighbours that vote in k-NN. 0 chooses it by leave-one-out.
   SvmKernel kernel = SvmKernel::kCauchy;
 
   friend bool operator==(const ClassifierOptions&, const ClassifierOptions&) = default;
 };
 
+// A classifier's answer for one query.
 struct Prediction {
-  int label = 0;               // A class of the examples.
-  double confidence = 0;       // How often held-out examples with the same margins were right.
-  bool unknown = false;        // Much farther from every example than examples are from each other.
-  std::vector<double> scores;  // One a class, from 0 to 1.
-  std::vector<Neighbour> support;  // The nearest examples of that class.
+  int label = 0;  // The chosen class, as an index into Examples::labels().
+  // Estimates how often held-out examples with the same margins were right.
+  double confidence = 0;
+  // True if the query is much farther from every example than examples are from each other.
+  bool unknown = false;
+  std::vector<double> scores;  // Holds one score per class, from 0 to 1.
+  // The nearest examples of the chosen class, nearest first.
+  std::vector<Neighbour> support;
 };
 
-// Plain data, so that it can be stored. It is only meaningful beside the examples it was trained
-// on.
+// A trained classifier. It is plain data, so that it can be stored, and is only meaningful beside
+// the examples it was trained on. Several threads may call Predict at once.
 struct Classifier {
-  // Deterministic. Needs two labels.
+  // Trains and calibrates a classifier, deterministically. Fails with fewer than two labels.
   static absl::StatusOr<Classifier> Train(const Examples& examples,
                                           const ClassifierOptions& options, Progress& progress);
 
+  // `examples` must be the ones given to Train, and `query` a row of their space.
   Prediction Predict(const Examples& examples, const float* query) const;
 
   ClassifierMethod method = ClassifierMethod::kKnn;
@@ -46,7 +51,9 @@ struct Classifier {
   SvmModel svm;
   NearestCentre barycentres;
   Calibration calibration;
-  double unknown_beyond = 0;  // A divergence from the nearest example.
+  // A query is unknown if its divergence from the nearest example is above this.
+  double unknown_beyond = 0;
+  // The share of held-out examples that were classified rightly.
   double held_out_accuracy = 0;
 };
 

@@ -11,10 +11,18 @@
 namespace weft {
 namespace {
 
-constexpr int kMaxClusters = 1000, kStarts = 4, kIterations = 20;
-constexpr std::size_t kMostInCentre = 256, kMostToFit = 20000;
+// A caller may ask for at most this many clusters.
+constexpr int kMaxClusters = 1000;
+// K-means finds only a local optimum, so the best of several starts is kept.
+constexpr int kStarts = 4;
+// Lloyd's iteration stops here if the assignment has not settled.
+constexpr int kIterations = 20;
+// A barycentre is taken of at most this many items, which bounds its cost.
+constexpr std::size_t kMostInCentre = 256;
+// Centres are fitted to at most this many items, and then all items are assigned to them.
+constexpr std::size_t kMostToFit = 20000;
 
-// Each entry's nearest centre so far.
+// Records the nearest centre to each entry, among those offered so far.
 struct Assignment {
   explicit Assignment(std::size_t count)
       : centre(count), divergence(count, std::numeric_limits<double>::infinity()) {}
@@ -29,7 +37,8 @@ struct Assignment {
     });
   }
 
-  // Roots, since a Jeffrey divergence has such long tails that a few odd items would decide alone.
+  // Sums the roots of the divergences, since a Jeffrey divergence has such long tails that a few
+  // odd items would otherwise decide alone.
   double Cost() const {
     return std::accumulate(divergence.begin(), divergence.end(), 0.0,
                            [](double sum, double value) { return sum + std::sqrt(value); });
@@ -38,6 +47,9 @@ struct Assignment {
   std::vector<int> centre;
   std::vector<double> divergence;
 };
+
+// Each starting centre is the best of this many candidates, as in greedy k-means++.
+constexpr int kDrawsPerCentre = 4;
 
 // Each new centre is the best of a few items, drawn in proportion to their distance from the
 // others.
@@ -49,7 +61,7 @@ absl::StatusOr<std::vector<Signature>> Seeds(const ModelSpace& space,
   while (std::ssize(centres) < count && assigned.Cost() > 0) {
     Assignment best = assigned;
     Signature chosen;
-    for (int draw = 0; draw < 4; ++draw) {
+    for (int draw = 0; draw < kDrawsPerCentre; ++draw) {
       std::size_t index = centres.empty() ? random.Below(static_cast<int>(entries.size())) : 0;
       for (double left = centres.empty() ? 0 : random.Uniform() * assigned.Cost();
            !centres.empty() && index + 1 < entries.size(); ++index) {
@@ -68,7 +80,7 @@ absl::StatusOr<std::vector<Signature>> Seeds(const ModelSpace& space,
   return centres;
 }
 
-// Lloyd's iteration. Returns the cost.
+// Improves `centres` by Lloyd's iteration, and returns the cost of the last assignment.
 absl::StatusOr<double> Refine(const ModelSpace& space, std::span<const IndexEntry> entries,
                               std::vector<Signature>& centres, Progress& progress) {
   Assignment last(entries.size());
@@ -87,6 +99,7 @@ absl::StatusOr<double> Refine(const ModelSpace& space, std::span<const IndexEntr
   return last.Cost();
 }
 
+// Returns up to `most` of `entries`, at even steps.
 std::vector<IndexEntry> Spread(std::span<const IndexEntry> entries, std::size_t most) {
   std::vector<IndexEntry> chosen(std::min(entries.size(), most));
   for (std::size_t i = 0; i < chosen.size(); ++i)

@@ -23,8 +23,9 @@ Examples::Examples(const ModelSpace& space, const IndexSnapshot& snapshot, const
 }
 
 std::vector<Neighbour> Examples::Nearest(const float* query, std::size_t k) const {
-  // The index also holds items that are no examples. It beats a scan while few of those come first.
-  constexpr std::size_t kExamplesAHit = 32;
+  // The index also holds items that are not examples. It beats a scan while few of those come
+  // first, so it is asked for no more than one hit per this many examples.
+  constexpr std::size_t kExamplesPerHit = 32;
   const auto is_other = [this](const Neighbour& hit) {
     return !std::ranges::binary_search(
         entries_, hit.entry.item->id, {},
@@ -33,7 +34,7 @@ std::vector<Neighbour> Examples::Nearest(const float* query, std::size_t k) cons
   const bool sketched = index_ && index_->unsketched() < entries_.size() / 2;
   for (std::size_t wanted = sketched ? k * ((3 * index_->size() / entries_.size()) - 2)
                                      : entries_.size();
-       wanted < entries_.size() / kExamplesAHit; wanted *= 4) {
+       wanted < entries_.size() / kExamplesPerHit; wanted *= 4) {
     std::vector<Neighbour> hits = index_->Nearest(query, {.k = wanted}).hits;
     std::erase_if(hits, is_other);
     if (hits.size() < k) continue;

@@ -1,4 +1,4 @@
-// Labelled signatures.
+// The labelled signatures that classifiers learn from and evaluations score.
 #pragma once
 
 #include <optional>
@@ -11,16 +11,17 @@
 
 namespace weft {
 
-// Refers to a space and to entries, which must outlive it.
+// An immutable list of labelled items, each known by its position. It refers to a space and to
+// entries, which must outlive it. Several threads may read it at once.
 class Examples {
  public:
-  // Keeps the labelled ones of `entries`, in their order.
+  // Keeps those of `entries` that have a label, in their order.
   Examples(const ModelSpace& space, std::span<const IndexEntry> entries);
 
-  // The labelled items that `filter` accepts, in order of id.
+  // Keeps the labelled items that `filter` accepts, in order of id.
   Examples(const ModelSpace& space, const IndexSnapshot& snapshot, const Filter& filter = {});
 
-  // Some of these examples, under the same class numbers.
+  // Returns the examples at `indexes`. The classes keep their numbers, even if some are left empty.
   Examples Subset(std::span<const int> indexes) const;
 
   const ModelSpace& space() const { return *space_; }
@@ -29,7 +30,7 @@ class Examples {
   const float* row(int example) const { return entries_[example].row; }
   double Divergence(int a, int b) const { return space_->Divergence(row(a), row(b)); }
 
-  // Exactly the k examples nearest to `query`, in order of divergence and then of id.
+  // Returns exactly the k examples nearest to `query`, in order of divergence and then of id.
   std::vector<Neighbour> Nearest(const float* query, std::size_t k) const;
 
   // A class is an index into the sorted labels.
@@ -37,12 +38,14 @@ class Examples {
   int classes() const { return static_cast<int>(labels_.size()); }
   int ClassOf(int example) const { return classes_[example]; }
   int ClassOf(const Item& item) const;
-  // The examples of each class.
+  // Returns the positions of the examples of each class.
   std::vector<std::vector<int>> Members() const;
 
-  // Up to `count` examples at random, as many of each class as that class has room for, in order.
+  // Draws up to `count` examples at random, sharing them as evenly among the classes as their sizes
+  // allow. Every class that has an example gives one, even if that exceeds `count`. The positions
+  // are sorted.
   std::vector<int> Balanced(int count, Random& random) const;
-  // Up to `count` examples at random, in order.
+  // Draws up to `count` distinct examples at random, and returns their positions sorted.
   std::vector<int> Draw(int count, Random& random) const;
 
  private:
@@ -50,7 +53,8 @@ class Examples {
   std::vector<IndexEntry> entries_;
   std::vector<std::string> labels_;
   std::vector<int> classes_;
-  std::optional<IndexSnapshot> index_;  // Only while the entries are its own, in order of id.
+  // Speeds up Nearest. It is set only while the entries come from it and are in order of id.
+  std::optional<IndexSnapshot> index_;
 };
 
 }  // namespace weft

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kFolds = 5;
 
-// Leaves out the examples of `fold`; kFolds leaves out none.
+// Finds the centres without the examples of `fold`. A `fold` of kFolds leaves out none.
 absl::StatusOr<NearestCentre> CentresWithout(const Examples& examples, int fold,
                                              Progress& progress) {
   std::vector<std::vector<IndexEntry>> members(examples.classes());
@@ -44,18 +44,28 @@ absl::StatusOr<NearestCentre> NearestCentre::Train(const Examples& examples,
   return models.back();
 }
 
+// A class without examples scores almost 0, so that a ratio to its score is still defined.
+constexpr double kEmptyClassScore = 1e-30;
+
+// This keeps the score finite when the query is itself a centre.
+constexpr double kDivergenceFloor = 1e-9;
+
+// The margin is capped, so that one very clear case cannot dominate the calibration.
+constexpr double kMaxMargin = 3.0;
+
 Verdict NearestCentre::Decide(const ModelSpace& space, const float* query) const {
   Verdict verdict;
   for (const Signature& centre : centres)
-    verdict.scores.push_back(centre.empty() ? 1e-30
-                                            : 1 / (space.Divergence(query, centre.data()) + 1e-9));
+    verdict.scores.push_back(centre.empty()
+                                 ? kEmptyClassScore
+                                 : 1 / (space.Divergence(query, centre.data()) + kDivergenceFloor));
   const double total = std::reduce(verdict.scores.begin(), verdict.scores.end());
   for (double& score : verdict.scores) score /= total;
   verdict.winner =
       static_cast<int>(std::ranges::max_element(verdict.scores) - verdict.scores.begin());
   std::vector<double> ranked = verdict.scores;
   std::ranges::sort(ranked, std::greater());
-  verdict.margin = std::min(std::log(ranked[0] / ranked[1]), 3.0);
+  verdict.margin = std::min(std::log(ranked[0] / ranked[1]), kMaxMargin);
   return verdict;
 }
 

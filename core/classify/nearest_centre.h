@@ -9,17 +9,20 @@
 
 namespace weft {
 
+// A classifier that holds one symmetrised barycentre per class.
 struct NearestCentre {
-  // Trains on `examples`, and appends to `verdicts` one for each of `held_out`, from centres that
-  // were found without its fold.
+  // Trains on all of `examples`. For each of `held_out`, it appends to `verdicts` the answer of
+  // centres that were found without that example's fold. Fails if the space has no barycentres.
   static absl::StatusOr<NearestCentre> Train(const Examples& examples,
                                              std::span<const int> held_out,
                                              std::vector<Verdict>& verdicts, Progress& progress);
 
-  // Scores go as one over the divergence, and the margin is the log of the ratio of the best two.
+  // Picks the nearest centre. Scores are inversely proportional to the divergence, and the margin
+  // is the log of the ratio of the best two, up to 3.
   Verdict Decide(const ModelSpace& space, const float* query) const;
 
-  std::vector<Signature> centres;  // One a class; empty for a class without examples.
+  // Holds one centre per class, which is empty for a class without examples.
+  std::vector<Signature> centres;
 };
 
 }  // namespace weft

@@ -16,14 +16,19 @@ namespace weft {
 namespace {
 
 constexpr int kFolds = 5;
-constexpr std::array kCosts{100.0, 10.0, 1000.0};  // The first wins a tie, as does the first width.
-constexpr std::array kWidths{1.0, 4.0, 0.25};      // Times the median divergence.
+// Cross-validation tries each cost with each width, and the earlier one wins a tie.
+constexpr std::array kCosts{100.0, 10.0, 1000.0};
+// The widths are multiples of the median divergence, so they suit any signature's scale.
+constexpr std::array kWidths{1.0, 4.0, 0.25};
 
 double KernelOf(SvmKernel kernel, double divergence, double width) {
   const double ratio = divergence / width;
   if (kernel == SvmKernel::kCauchy) return 1 / (1 + (4 * ratio));
   return std::exp(kernel == SvmKernel::kRoot ? -std::sqrt(ratio) : -ratio * ratio / 2);
 }
+
+// The margin is capped, so that one very clear case cannot dominate the calibration.
+constexpr int kMaxMargin = 3;
 
 // Counts the contests that one item wins and loses.
 class Tally {
@@ -44,7 +49,7 @@ class Tally {
       if (std::tie(wins_[c], least_[c]) > std::tie(wins_[verdict.winner], least_[verdict.winner]))
         verdict.winner = c;
     }
-    verdict.margin = std::clamp<double>(least_[verdict.winner], -3, 3);
+    verdict.margin = std::clamp<double>(least_[verdict.winner], -kMaxMargin, kMaxMargin);
     return verdict;
   }
 
@@ -53,7 +58,7 @@ class Tally {
   std::vector<float> least_;
 };
 
-// The examples of two classes, with their kernel as LIBSVM reads a precomputed one.
+// Holds the examples of two classes, with their kernel in LIBSVM's precomputed form.
 class Contest {
  public:
   Contest(int first, int second, const std::vector<std::vector<int>>& members,
@@ -70,7 +75,8 @@ class Contest {
     }
   }
 
-  // The machine's support is in example numbers.
+  // Trains on the examples that `trains` accepts. The machine's support holds positions in the
+  // working set.
   template <typename Trains>
   SvmMachine Solve(double cost, Trains trains) {
     std::vector<svm_node*> rows;
@@ -87,8 +93,14 @@ class Contest {
     }
     const svm_problem problem{
         .l = static_cast<int>(rows.size()), .y = sides.data(), .x = rows.data()};
-    const svm_parameter parameter{
-        .svm_type = C_SVC, .kernel_type = PRECOMPUTED, .cache_size = 40, .eps = 1e-2, .C = cost};
+    // These are the size of LIBSVM's kernel cache, and its stopping tolerance.
+    constexpr int kCacheMegabytes = 40;
+    constexpr double kTolerance = 1e-2;
+    const svm_parameter parameter{.svm_type = C_SVC,
+                                  .kernel_type = PRECOMPUTED,
+                                  .cache_size = kCacheMegabytes,
+                                  .eps = kTolerance,
+                                  .C = cost};
     // LIBSVM's first class is the first that it meets, and its model points into our nodes.
     svm_model* model = svm_train(&problem, &parameter);
     machine.bias = -model->rho[0];
@@ -107,7 +119,7 @@ class Contest {
   std::vector<svm_node> nodes_;
 };
 
-// Examples few enough to hold all their divergences.
+// A subset of the examples that is small enough for all its divergences to be held in memory.
 class WorkingSet {
  public:
   WorkingSet(const Examples& all, std::vector<int> chosen, SvmKernel kernel, Progress& progress)
@@ -139,6 +151,8 @@ class WorkingSet {
       random.Shuffle(of_class);
       for (const int example : of_class) fold[example] = dealt++ % kFolds;
     }
+    // A later choice must get more than one extra example right in this many.
+    constexpr int kExamplesPerGain = 250;
     const double median = MedianDivergence();
     int most_right = -1;
     training.held_out = chosen_;
@@ -151,7 +165,8 @@ class WorkingSet {
           right +=
               verdicts.emplace_back(tallies[c][i].Result()).winner == examples_.ClassOf(i) ? 1 : 0;
         // A gain of a few items is noise, and the earlier choices are the better ones in general.
-        if (most_right >= 0 && right <= most_right + (examples_.size() / 250)) continue;
+        if (most_right >= 0 && right <= most_right + (examples_.size() / kExamplesPerGain))
+          continue;
         most_right = right;
         training.verdicts = std::move(verdicts);
         training.model = {.kernel = kernel_, .width = scale * median, .cost = kCosts[c]};
@@ -200,7 +215,8 @@ class WorkingSet {
         [&](float divergence) { return static_cast<float>(KernelOf(kernel_, divergence, width)); });
   }
 
-  // For each cost, each example's contests under machines that were trained without its fold.
+  // Returns, for each cost, every example's contests under machines that were trained without its
+  // fold.
   absl::StatusOr<std::vector<std::vector<Tally>>> HoldOut(const Eigen::MatrixXf& kernel,
                                                           const std::vector<int>& fold) const {
     std::vector tallies(kCosts.size(), std::vector(examples_.size(), Tally(examples_.classes())));
@@ -235,15 +251,20 @@ class WorkingSet {
   Eigen::MatrixXf divergences_;
 };
 
-// The examples that support the model or that it gets wrong or nearly so, balanced over classes.
+// Returns up to `count` examples that support the model or that it gets wrong or nearly so,
+// balanced over the classes.
 absl::StatusOr<std::vector<int>> HardExamples(const Examples& examples, const SvmModel& model,
                                               int count, Random& random, Progress& progress) {
-  const std::vector<int> tried = examples.Draw(8 * count, random);
+  // Only this many examples are tested for each place in the working set, to bound the time.
+  constexpr int kTriedPerPlace = 8;
+  // A right answer still counts as hard below this, which is half of the SVM's margin of 1.
+  constexpr double kClearMargin = 0.5;
+  const std::vector<int> tried = examples.Draw(kTriedPerPlace * count, random);
   std::vector<char> hard(examples.size());
   WEFT_RETURN_IF_ERROR(progress.ForEach("finding hard examples", tried.size(), [&](std::size_t i) {
     const Verdict verdict = model.Decide(examples, examples.row(tried[i]));
-    hard[tried[i]] =
-        static_cast<char>(verdict.winner != examples.ClassOf(tried[i]) || verdict.margin < 0.5);
+    hard[tried[i]] = static_cast<char>(verdict.winner != examples.ClassOf(tried[i]) ||
+                                       verdict.margin < kClearMargin);
   }));
   for (const int example : model.support) hard[example] = 1;
   std::vector<int> candidates;
@@ -281,6 +302,7 @@ absl::StatusOr<SvmTraining> TrainSvm(const Examples& examples, SvmKernel kernel,
   static std::once_flag silenced;
   std::call_once(silenced, [] { svm_set_print_string_function([](const char*) {}); });
 
+  // The working set is exchanged for harder examples this many times.
   constexpr int kTrades = 2;
   Random random(0);
   SvmTraining training;

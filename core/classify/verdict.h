@@ -6,9 +6,9 @@
 namespace weft {
 
 struct Verdict {
-  int winner = 0;
-  double margin = 0;           // How clearly it won; 0 for a dead heat.
-  std::vector<double> scores;  // One a class, from 0 to 1.
+  int winner = 0;              // The chosen class, as an index into Examples::labels().
+  double margin = 0;           // Says how clearly the winner won, and is 0 for a tie.
+  std::vector<double> scores;  // Holds one score per class, from 0 to 1.
 };
 
 }  // namespace weft
