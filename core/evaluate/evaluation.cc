@@ -11,9 +11,13 @@
 namespace weft {
 namespace {
 
+// These limits bound the memory of the confusion matrices, and the time of one request.
 constexpr int kMaxClasses = 2000, kMaxRepeats = 1000;
-// A sample of this many puts a rate within about one point.
-constexpr int kSampledQueries = 2500, kQueriesARound = 1000, kTestsASplit = 1000;
+// A sample of this many queries gives a rate a standard error of at most one point.
+constexpr int kSampledQueries = 2500;
+// Rounds and splits are averaged, so each can use a smaller sample.
+constexpr int kQueriesPerRound = 1000;
+constexpr int kTestsPerSplit = 1000;
 
 class Evaluator {
  public:
@@ -48,7 +52,7 @@ class Evaluator {
   }
 
  private:
-  // All of them, unless the collection is large.
+  // Returns all of `some`, or `count` of them if the collection is large.
   std::vector<int> Sample(const Examples& some, int count, Random& random) const {
     return some.Draw(examples_.size() <= TabulatedExamples::kMaxSize ? some.size() : count, random);
   }
@@ -74,7 +78,7 @@ class Evaluator {
       Progress step = progress_.Within();
       WEFT_ASSIGN_OR_RETURN(
           const auto scores,
-          ScoreRetrieval(subset, subset.Draw(kQueriesARound, random), groups, step));
+          ScoreRetrieval(subset, subset.Draw(kQueriesPerRound, random), groups, step));
       if (scores.queries > 0) rates.push_back(scores.arr);
     }
     return Spread::Of(rates);
@@ -90,7 +94,7 @@ class Evaluator {
       if (split.test.empty()) return TooFewGroups();
       const Examples train = examples_.Subset(split.train), held_out = examples_.Subset(split.test);
       const Examples test = held_out.Subset(
-          Sample(held_out, std::max(kSampledQueries / options_.splits, kTestsASplit), random));
+          Sample(held_out, std::max(kSampledQueries / options_.splits, kTestsPerSplit), random));
       Progress step = progress_.Within();
       WEFT_ASSIGN_OR_RETURN(const Classifier classifier,
                             Classifier::Train(train, options_.classifier, step));

@@ -12,8 +12,9 @@ namespace {
 constexpr std::array kCutoffs{1,  2,  3,   5,   7,   10,  15,  20,  30,
                               50, 70, 100, 150, 200, 300, 500, 700, 1000};
 
-// From each of `queries`, a row each, to every example.
+// Returns a table with one row per query, of its divergences to every example.
 simd::Planes Divergences(const Examples& examples, std::span<const int> queries) {
+  // The examples are compared in parts, which bounds the memory that CrossTable needs.
   constexpr int kRowsAtOnce = 240;
   simd::Planes all = simd::Planes::Uninitialised(static_cast<int>(queries.size()), examples.size());
   std::vector<const float*> from, to;
@@ -27,10 +28,11 @@ simd::Planes Divergences(const Examples& examples, std::span<const int> queries)
   return all;
 }
 
-// Where the items of the query's class come, counting from 1.
+// Returns the ranks of the items of the query's class, counting from 1.
 std::vector<int> RelevantRanks(const Examples& examples, int query, const float* divergences,
                                std::span<const int> groups) {
-  // A divergence and then an index. The bits of floats that are not negative sort as they do.
+  // Each key holds a divergence and then an index. The bits of floats that are not negative sort as
+  // the floats do.
   std::vector<std::uint64_t> relevant, others;
   others.reserve(examples.size());
   for (int i = 0; i < examples.size(); ++i) {
@@ -58,7 +60,9 @@ RetrievalScores ScoreQuery(const std::vector<int>& ranks, int items) {
     return static_cast<double>(std::ranges::upper_bound(ranks, k) - ranks.begin());
   };
   RetrievalScores scores{.queries = 1, .arr = within(size) / size};
-  const double ideal = (1 + size) / 2, penalty = 2.5 * size;
+  // ANMRR looks at the first 2N results, and ranks a miss at 1.25 times that.
+  constexpr double kMissPenalty = 2.5;
+  const double ideal = (1 + size) / 2, penalty = kMissPenalty * size;
   double mean_rank = 0, found = 0;
   for (const int rank : ranks) {
     mean_rank += (rank <= 2 * size ? rank : penalty) / size;
@@ -78,9 +82,15 @@ absl::StatusOr<RetrievalScores> ScoreRetrieval(const Examples& examples,
                                                std::span<const int> queries,
                                                std::span<const int> groups, Progress& progress) {
   std::vector<RetrievalScores> each(queries.size());
-  // Queries share each read of the examples, as far as 64 MB a thread allows.
-  const std::size_t step = std::clamp<std::size_t>(
-      std::min<std::size_t>((16 << 20) / std::max(examples.size(), 1), queries.size() / 8), 1, 240);
+  constexpr int kMaxTableFloats = 16 << 20;
+  constexpr int kMinParts = 8;
+  constexpr int kMaxQueriesPerPart = 240;
+  // Queries share each read of the examples, as far as 64 MB per thread allows, while leaving
+  // several parts to run in parallel.
+  const std::size_t step =
+      std::clamp<std::size_t>(std::min<std::size_t>(kMaxTableFloats / std::max(examples.size(), 1),
+                                                    queries.size() / kMinParts),
+                              1, kMaxQueriesPerPart);
   WEFT_RETURN_IF_ERROR(
       progress.ForEach("ranking", (queries.size() + step - 1) / step, [&](std::size_t part) {
         const auto some =

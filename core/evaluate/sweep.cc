@@ -12,9 +12,12 @@ namespace weft {
 namespace {
 
 constexpr std::size_t kMaxBytes = std::size_t{4} << 30;
-constexpr int kMostQueries = 2500, kMostHeldOut = 20000;
+// A sample of this many queries gives a rate a standard error of at most one point.
+constexpr int kMostQueries = 2500;
+// Learnt weights are scored on at most this many items, since each needs a second signature.
+constexpr int kMostHeldOut = 20000;
 
-// The keys of this table that the preset has, and that the user has not fixed.
+// Returns the keys of this table that the preset has, and that the user has not fixed.
 SweepGrid DefaultGrid(const Recipe& given, const Recipe& resolved) {
   SweepGrid grid{{"sigma_g", {"0.6", "1", "1.6", "2.2"}},
                  {"sigma_t", {"1.6", "3", "5.1"}},
@@ -57,7 +60,8 @@ absl::StatusOr<RetrievalScores> ScoreHalf(const Examples& half, const std::strin
   return scores;
 }
 
-// The same for the same items and seed.
+// Splits the examples into a tuning half and a held-out half. The same items and seed give the same
+// halves.
 std::pair<Examples, Examples> Halves(const Examples& examples, const std::string& group_by,
                                      std::uint64_t seed) {
   Random random(seed);

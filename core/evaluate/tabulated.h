@@ -9,16 +9,18 @@
 
 namespace weft {
 
-// A space whose rows are only numbers in a table, so the code that uses it needs no second form.
+// Holds every divergence between some examples. It is itself a space, whose rows are only positions
+// in the table, so code that works on Examples needs no second form.
 class TabulatedExamples : public ModelSpace {
  public:
-  // The table takes 144 MB at this size.
+  // The largest number of examples to tabulate. The table takes 144 MB at this size.
   static constexpr int kMaxSize = 6000;
 
+  // Computes the table on every core. The items of `examples` must outlive the result.
   static absl::StatusOr<std::unique_ptr<TabulatedExamples>> Of(const Examples& examples,
                                                                Progress& progress);
 
-  // The same items in the same order. Valid while this lives.
+  // Returns the same items in the same order. They are valid while this object lives.
   Examples examples() const { return {*this, entries_}; }
 
  private:
@@ -33,7 +35,7 @@ class TabulatedExamples : public ModelSpace {
                    float* out) const override;
 
   Measure measure_;
-  std::vector<float> numbers_;  // Each item's row.
+  std::vector<float> numbers_;  // Each item's row is one float, which is its position.
   std::vector<float> table_;
   std::vector<IndexEntry> entries_;
 };

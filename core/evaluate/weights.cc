@@ -13,7 +13,13 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-constexpr int kSteps = 60, kBatch = 256, kClassesABatch = 24;
+// The descent takes this fixed number of steps.
+constexpr int kSteps = 60;
+// Each step compares all pairs of a batch, so its cost grows as the square of this.
+constexpr int kBatch = 256;
+// A batch is drawn from few classes, so that each example has classmates in it.
+constexpr int kClassesPerBatch = 24;
+// No feature is scaled up or down by more than this.
 constexpr double kMostFactor = 16;
 
 Gaussian Scaled(Gaussian gaussian, const VectorXd& factors, double ridge) {
@@ -23,7 +29,7 @@ Gaussian Scaled(Gaussian gaussian, const VectorXd& factors, double ridge) {
   return gaussian;
 }
 
-// One Gaussian of each example of a batch, as its embedded matrix P.
+// Holds one Gaussian of each example of a batch, as its embedded matrix P.
 class Embeddings {
  public:
   Embeddings(const Examples& batch, const GaussianTerm& term, const VectorXd& factors, double ridge)
@@ -48,7 +54,8 @@ class Embeddings {
     return weight_ * (((traces + traces.transpose()) / 2).array() - size_).max(0);
   }
 
-  // Of a loss by the log of each factor, from its symmetric gradient by each divergence.
+  // Returns the gradient of a loss by the log of each factor, given its symmetric gradient by each
+  // divergence.
   VectorXd Gradient(const MatrixXd& by_divergence) const {
     const MatrixXd pulls = inverses_ * by_divergence, pushes = moments_ * by_divergence;
     MatrixXd each(size_, moments_.cols());
@@ -74,8 +81,15 @@ class Embeddings {
 // The loss for a classmate is r / (r + n), with r the soft count of the strangers ahead of it and n
 // the size of the class. Like ANMRR, it gives up on what is far behind.
 MatrixXd LossGradient(const Examples& batch, const MatrixXd& divergences) {
+  // This is the width, in log divergence, of the sigmoid that stands for "is ranked ahead".
   constexpr double kSoftness = 0.1;
-  const MatrixXd floored = divergences.array() + (1e-3 * divergences.mean()) + 1e-12;
+  // These floors give a divergence of 0 a logarithm.
+  constexpr double kRelativeFloor = 1e-3;
+  constexpr double kAbsoluteFloor = 1e-12;
+  // The sigmoid is flat long before this, and the exponential stays finite.
+  constexpr int kMaxExponent = 50;
+  const MatrixXd floored =
+      divergences.array() + (kRelativeFloor * divergences.mean()) + kAbsoluteFloor;
   MatrixXd gradient = MatrixXd::Zero(batch.size(), batch.size());
   const std::vector<std::vector<int>> members = batch.Members();
   tbb::parallel_for(0, batch.size(), [&](int query) {
@@ -84,7 +98,8 @@ MatrixXd LossGradient(const Examples& batch, const MatrixXd& divergences) {
     const Eigen::ArrayXd logs = floored.col(query).array().log();
     for (const int classmate : classmates) {
       if (classmate == query) continue;
-      Eigen::ArrayXd ahead = (1 + ((logs - logs[classmate]) / kSoftness).min(50).exp()).inverse();
+      Eigen::ArrayXd ahead =
+          (1 + ((logs - logs[classmate]) / kSoftness).min(kMaxExponent).exp()).inverse();
       ahead(classmates) = 0;
       const VectorXd slope = ahead * (1 - ahead) / kSoftness / std::pow(ahead.sum() + size, 2);
       gradient.col(query) -= slope;
@@ -94,12 +109,12 @@ MatrixXd LossGradient(const Examples& batch, const MatrixXd& divergences) {
   return (gradient + gradient.transpose()).cwiseQuotient(floored) / (2 * batch.size());
 }
 
-// A few classes, so that each example has classmates in it.
+// Draws a batch from a few classes, so that each example has classmates in it.
 Examples DrawBatch(const Examples& examples, Random& random) {
   std::vector<std::vector<int>> members = examples.Members();
   random.Shuffle(members);
   std::ranges::partition(members, [](const auto& of_class) { return of_class.size() > 1; });
-  members.resize(std::min<std::size_t>(members.size(), kClassesABatch));
+  members.resize(std::min<std::size_t>(members.size(), kClassesPerBatch));
   std::vector<int> pool;
   for (const std::vector<int>& of_class : members)
     pool.insert(pool.end(), of_class.begin(), of_class.end());
@@ -118,6 +133,14 @@ absl::StatusOr<FeatureWeights> FeatureWeights::Learn(const Examples& examples, d
   const auto part = [](auto& all, const GaussianTerm& term) {
     return all.segment(term.mean_at, term.dimension);
   };
+  // This pulls each factor towards 1, the more so the fewer examples there are.
+  constexpr double kWeightDecay = 0.05;
+  // These are Adam's decay rates, with their complements, and its guard against dividing by 0.
+  constexpr double kBeta1 = 0.8;
+  constexpr double kOneMinusBeta1 = 0.2;
+  constexpr double kBeta2 = 0.95;
+  constexpr double kOneMinusBeta2 = 0.05;
+  constexpr double kEpsilon = 1e-7;
   progress.Begin("learning", kSteps);
   for (int step = 1; step <= kSteps && progress.Advance(); ++step) {
     const Examples batch = DrawBatch(examples, random);
@@ -130,19 +153,19 @@ absl::StatusOr<FeatureWeights> FeatureWeights::Learn(const Examples& examples, d
     for (std::size_t t = 0; t < terms.size(); ++t)
       part(gradient, terms[t]) = embeddings[t].Gradient(by_divergence);
     // A few examples should not move the defaults far.
-    gradient += 0.05 * logs / examples.size();
+    gradient += kWeightDecay * logs / examples.size();
     // Adam (Kingma and Ba, 2015), with a step that shrinks at the end.
-    momentum += 0.2 * (gradient - momentum);
-    squares += 0.05 * (gradient.square() - squares);
+    momentum += kOneMinusBeta1 * (gradient - momentum);
+    squares += kOneMinusBeta2 * (gradient.square() - squares);
     const double rate = 0.1 * std::min(1.0, 0.1 + (2.5 * (kSteps - step) / kSteps));
-    logs -= rate * momentum / (1 - std::pow(0.8, step)) /
-            ((squares / (1 - std::pow(0.95, step))).sqrt() + 1e-7);
+    logs -= rate * momentum / (1 - std::pow(kBeta1, step)) /
+            ((squares / (1 - std::pow(kBeta2, step))).sqrt() + kEpsilon);
     logs = logs.min(std::log(kMostFactor)).max(-std::log(kMostFactor));
   }
   WEFT_RETURN_IF_ERROR(progress.status());
   FeatureWeights weights;
   weights.ridge_ = ridge;
-  // Rounded, so that what is scored is what is printed.
+  // The factors are rounded, so that what is scored is what is printed.
   for (const double log : logs) weights.factors_.push_back(std::round(100 * std::exp(log)) / 100);
   return weights;
 }
