@@ -11,7 +11,10 @@
 namespace weft {
 namespace {
 
-// In bytes, with as many channels as the raster.
+// An image whose samples span less than this is flat, and has no contrast to stretch.
+constexpr double kFlatRange = 1e-3;
+
+// Resizes the raster to 8-bit samples, with as many channels as it had.
 cv::Mat Shrunk(const Raster& raster, cv::Size size) {
   cv::Mat small, valid;
   const int method = size.width < raster.width() ? cv::INTER_AREA : cv::INTER_CUBIC;
@@ -20,7 +23,7 @@ cv::Mat Shrunk(const Raster& raster, cv::Size size) {
   double low = 0, high = 255;
   // A deep image often fills only a small part of its range, and would look black.
   if (raster.pixels.depth() != CV_8U) cv::minMaxIdx(small.reshape(1), &low, &high);
-  if (high - low < 1e-3) low = 0, high = 255;
+  if (high - low < kFlatRange) low = 0, high = 255;
   if (small.depth() != CV_8U)
     small.convertTo(small, CV_8U, 255 / (high - low), -255 * low / (high - low));
   if (raster.masked()) small.setTo(0, valid == 0);
@@ -54,9 +57,11 @@ cv::Mat3b ForDisplay(const Raster& raster, cv::Size size) {
   return picture;
 }
 
+constexpr int kThumbnailQuality = 80;
+
 std::string Thumbnail(const Raster& raster, int side) {
   return EncodeWith(Shrunk(raster, FitWithin(raster.pixels.size(), side)), ".jpg",
-                    {cv::IMWRITE_JPEG_QUALITY, 80});
+                    {cv::IMWRITE_JPEG_QUALITY, kThumbnailQuality});
 }
 
 struct GeoTiffWriter::File {
@@ -68,10 +73,13 @@ absl::StatusOr<GeoTiffWriter> GeoTiffWriter::Create(cv::Size size, int type,
                                                     const GeoTiffStyle& style) {
   GeoTiffWriter writer;
   writer.file_ = std::make_shared<File>();
+  // A wider file of integers is stored in tiles, so that a window can be read without whole rows.
+  constexpr int kMaxStripWidth = 4096;
   // Floats hardly compress, and take long to try.
   const bool floats = CV_MAT_DEPTH(type) == CV_32F;
   const std::array<const char*, 4> options{floats ? nullptr : "COMPRESS=DEFLATE", "ZLEVEL=1",
-                                           size.width > 4096 ? "TILED=YES" : nullptr, nullptr};
+                                           size.width > kMaxStripWidth ? "TILED=YES" : nullptr,
+                                           nullptr};
   GDALDatasetUniquePtr& dataset = writer.file_->dataset;
   dataset.reset(GetGDALDriverManager()->GetDriverByName("GTiff")->Create(
       writer.file_->memory.path().c_str(), size.width, size.height, CV_MAT_CN(type),

@@ -14,7 +14,7 @@
 namespace weft {
 namespace {
 
-// GDAL decodes a whole block to read any of it.
+// GDAL decodes a whole block to read any of it, so the size of a block must be limited.
 constexpr double kMaxBlockBytes = 768 << 20;
 
 absl::Status CheckSizes(GDALDataset& dataset) {

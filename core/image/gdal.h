@@ -1,5 +1,5 @@
-// The one way into GDAL, which otherwise opens any format, follows links to other files and URLs,
-// and prints its errors.
+// All use of GDAL starts here, because by default it opens any format, follows links to other files
+// and URLs, and prints its errors.
 #pragma once
 
 #include <string>
@@ -12,16 +12,17 @@
 
 namespace weft {
 
-// Call before anything else in GDAL.
+// Configures GDAL. Call it before anything else in GDAL; it may be called again, on any thread.
 void StartGdal();
 
-// Why the last GDAL call on this thread failed, without the name of our own copy of the file.
+// Returns why the last GDAL call on this thread failed. `path`, the name of Weft's own copy of the
+// file, is taken out of the message.
 std::string GdalError(const std::string& path = "");
 
-// A file in GDAL's memory, alone in its folder.
+// A file in GDAL's in-memory file system, alone in its folder. It is deleted with this object.
 class MemoryFile {
  public:
-  // Keeps a reference to `bytes`. Without any, the file is for GDAL to write.
+  // Keeps a reference to `bytes`. If they are empty, the file is for GDAL to write.
   explicit MemoryFile(std::string_view bytes = {});
   ~MemoryFile();
   MemoryFile(const MemoryFile&) = delete;
@@ -38,7 +39,8 @@ class MemoryFile {
 // blocks past the limits.
 absl::StatusOr<GDALDatasetUniquePtr> OpenDataset(const std::string& path, ImageFormat format);
 
-// Only the samples, in a temporary file that has no name.
+// Copies only the samples of `source` to a tiled temporary file, which has no name and so is gone
+// once it is closed.
 absl::StatusOr<GDALDatasetUniquePtr> TiledCopy(GDALDataset& source);
 
 }  // namespace weft

@@ -14,7 +14,7 @@ std::string_view Structure(GDALMajorObject& object, const char* key) {
   return value == nullptr ? "" : value;
 }
 
-// Gives red, green, blue and alpha.
+// Looks up each index, and returns planes of red, green, blue and alpha.
 std::vector<cv::Mat> ThroughPalette(const cv::Mat1i& indexes,
                                     const std::vector<cv::Vec4b>& palette) {
   cv::Mat4b colours(indexes.size());
@@ -150,6 +150,9 @@ void GdalColours::ReadNodata(GDALDataset& dataset) {
       nodata_.front() == 0 || depth_ == CV_8U || std::string_view(dataset.GetDriverName()) == "PNG";
 }
 
+// A float this large is only ever a marker for missing data.
+constexpr double kLargestSample = 1e30;
+
 cv::Mat GdalColours::Validity(const std::vector<cv::Mat>& planes) const {
   const bool floats = info_.kind == SampleKind::kFloat;
   if (!alpha_ && nodata_.empty() && !floats) return {};
@@ -160,8 +163,8 @@ cv::Mat GdalColours::Validity(const std::vector<cv::Mat>& planes) const {
       valid &= planes[i] > 0;
       continue;
     }
-    // NaN fails the comparison too, and values this large are only ever markers.
-    if (floats) valid &= cv::abs(planes[i]) < 1e30;
+    // NaN fails the comparison too.
+    if (floats) valid &= cv::abs(planes[i]) < kLargestSample;
     if (nodata_.empty()) continue;
     const cv::Mat differs = planes[i] != nodata_[i];
     has_data = nodata_in_all_bands_ ? has_data | differs : has_data & differs;

@@ -1,4 +1,4 @@
-// What a GDAL dataset's bands mean, and how they become grey or colour.
+// Works out what a GDAL dataset's bands mean, and turns them into grey or colour.
 #pragma once
 
 #include <optional>
@@ -11,15 +11,16 @@ namespace weft {
 
 class GdalColours {
  public:
+  // Fails on complex samples, on too many bands, or if `options` ask for a band that is not there.
   static absl::StatusOr<GdalColours> Of(GDALDataset& dataset, const ReadOptions& options);
 
-  // The bands to read, from 1, and whether as bytes or as floats.
+  // The caller must read these bands, numbered from 1, at `depth()`, which is CV_8U or CV_32F.
   const std::vector<int>& bands() const { return bands_; }
   int depth() const { return depth_; }
-  // Only its kind and its range are set.
+  // Only the `kind` and the `full_range` of the result are set.
   const ImageInfo& info() const { return info_; }
 
-  // From one plane for each of `bands()`.
+  // Makes a raster and its mask from one plane for each of `bands()`.
   Raster Combine(std::vector<cv::Mat> planes) const;
 
  private:
@@ -36,14 +37,14 @@ class GdalColours {
   int depth_ = CV_8U;
   bool signed_bytes_ = false;
   std::vector<int> bands_;
-  BandPlan plan_;  // Into the planes.
+  BandPlan plan_;  // Its numbers are indexes into `bands_`.
   std::optional<int> alpha_;
-  // A fourth band beside red, green and blue that the file does not explain. Where it is all
-  // white, it is an alpha that its writer forgot to declare.
+  // True if there is a fourth band beside red, green and blue that the file does not explain. Where
+  // it is all white, it is an alpha band that its writer forgot to declare.
   bool spare_band_ = false;
-  std::vector<double> nodata_;  // One a plane, or none.
+  std::vector<double> nodata_;  // Holds one value per plane, or is empty.
   bool nodata_in_all_bands_ = false;
-  std::vector<cv::Vec4b> palette_;  // Red, green, blue, alpha.
+  std::vector<cv::Vec4b> palette_;  // Each entry is red, green, blue, alpha.
 };
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// TIFF and JPEG 2000, and JPEG and PNG scenes, which GDAL reads by windows.
+// Reads TIFF and JPEG 2000 files, and JPEG and PNG scenes, by windows through GDAL.
 
 #include <algorithm>
 #include <cstring>
@@ -10,7 +10,8 @@
 namespace weft {
 namespace {
 
-// Many bands are read a few rows at a time, and only their mix is kept.
+// A window with more samples than this is read a few rows at a time, and only the mix of its bands
+// is kept.
 constexpr std::int64_t kSamplesAtOnce = 1 << 25;
 
 std::optional<Georeference> GeoreferenceOf(GDALDataset& dataset) {

@@ -13,14 +13,16 @@
 namespace weft {
 namespace {
 
-// The ways between one coordinate system and another. Making them takes milliseconds.
+// Converts both ways between two coordinate systems. Making one takes milliseconds, so they are
+// cached.
 class Projection {
  public:
-  // Thread-safe, as the result is.
+  // This function is thread-safe, and so is its result.
   static std::shared_ptr<Projection> Between(const std::string& crs, int other_epsg) {
+    // The cache is emptied past this size, since files can name any number of systems.
     constexpr std::size_t kMostKept = 256;
     static std::mutex mutex;
-    // Never destroyed, because PROJ's own state may go first.
+    // The cache is never destroyed, because PROJ's own state may go first.
     static auto& kept = *new std::map<std::pair<std::string, int>, std::shared_ptr<Projection>>;
     const std::scoped_lock lock(mutex);
     if (kept.size() > kMostKept) kept.clear();
@@ -35,7 +37,7 @@ class Projection {
     if (own.importFromWkt(crs.c_str()) != OGRERR_NONE ||
         other.importFromEPSG(other_epsg) != OGRERR_NONE)
       return;
-    if (own.IsProjected() != 0) metres_a_unit_ = own.GetLinearUnits();
+    if (own.IsProjected() != 0) metres_per_unit_ = own.GetLinearUnits();
     // Easting or longitude first, whatever the authority says.
     own.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
     other.SetAxisMappingStrategy(OAMS_TRADITIONAL_GIS_ORDER);
@@ -43,8 +45,8 @@ class Projection {
     from_other_.reset(OGRCreateCoordinateTransformation(&other, &own));
   }
 
-  // 0 unless the first system is a projected one.
-  double metres_a_unit() const { return metres_a_unit_; }
+  // Returns 0 unless the first system is a projected one.
+  double metres_per_unit() const { return metres_per_unit_; }
   std::optional<cv::Point2d> ToOther(cv::Point2d point) { return Apply(to_other_.get(), point); }
   std::optional<cv::Point2d> FromOther(cv::Point2d point) {
     return Apply(from_other_.get(), point);
@@ -59,7 +61,7 @@ class Projection {
     return point;
   }
 
-  double metres_a_unit_ = 0;
+  double metres_per_unit_ = 0;
   std::mutex mutex_;
   std::unique_ptr<OGRCoordinateTransformation> to_other_, from_other_;
 };
@@ -70,18 +72,23 @@ std::optional<Georeference> Inverse(std::array<double, 6> transform) {
   return inverse;
 }
 
-// At the image's corner, on a sphere. 0 if it has no place on the Earth.
+// Nearer to a pole than this, a degree of longitude is too short to measure a pixel by.
+constexpr double kPolarLatitude = 88.0;
+
+// Returns the side of the pixel at the image's corner, in metres on a sphere, or 0 if it has no
+// place on the Earth.
 double SideOnTheGround(const Georeference& geo) {
   constexpr double kRadians = std::numbers::pi / 180,
-                   kMetresADegree = SRS_WGS84_SEMIMAJOR * kRadians;
+                   kMetresPerDegree = SRS_WGS84_SEMIMAJOR * kRadians;
   const auto corner = geo.ToLonLat({0, 0}), right = geo.ToLonLat({1, 0}),
              down = geo.ToLonLat({0, 1});
   if (!corner || !right || !down) return 0;
   const auto step = [&](cv::Point2d to) {
     return cv::Point2d(std::remainder(to.x - corner->x, 360), to.y - corner->y);
   };
-  const double latitude = std::min(std::abs(corner->y), 88.0) * kRadians;
-  return kMetresADegree * std::sqrt(std::abs(step(*right).cross(step(*down))) * std::cos(latitude));
+  const double latitude = std::min(std::abs(corner->y), kPolarLatitude) * kRadians;
+  return kMetresPerDegree *
+         std::sqrt(std::abs(step(*right).cross(step(*down))) * std::cos(latitude));
 }
 
 }  // namespace
@@ -107,13 +114,17 @@ std::optional<cv::Point2d> Georeference::ToPixel(cv::Point2d position, int epsg)
 double Georeference::PixelSize() const {
   const double stated =
       std::sqrt(std::abs((transform[1] * transform[5]) - (transform[2] * transform[4]))) *
-      Projection::Between(crs, kWgs84)->metres_a_unit();
+      Projection::Between(crs, kWgs84)->metres_per_unit();
+  // The stated size is trusted while it is within this share of the size on the ground.
+  constexpr double kScaleTolerance = 0.05;
   // Most projections are true to scale. Web Mercator's metres shrink with the latitude.
   const double ground = SideOnTheGround(*this);
   const auto corner = ToLonLat({});
-  const bool polar = corner && std::abs(corner->y) > 88;
-  return stated > 0 && (ground == 0 || polar || std::abs(stated - ground) < 0.05 * stated) ? stated
-                                                                                           : ground;
+  const bool polar = corner && std::abs(corner->y) > kPolarLatitude;
+  return stated > 0 &&
+                 (ground == 0 || polar || std::abs(stated - ground) < kScaleTolerance * stated)
+             ? stated
+             : ground;
 }
 
 }  // namespace weft

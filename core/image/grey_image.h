@@ -1,4 +1,4 @@
-// The single band in which texture is measured.
+// Converts a raster to the single band in which texture is measured.
 #pragma once
 
 #include <functional>
@@ -11,10 +11,10 @@
 namespace weft {
 
 struct GreyImage {
-  simd::Planes samples;  // 0 where a pixel is not valid.
-  simd::Planes valid;    // 1 or 0. Empty when every pixel is valid.
+  simd::Planes samples;  // A pixel that is not valid holds 0.
+  simd::Planes valid;    // Holds 1 or 0, and is empty when every pixel is valid.
 
-  // Red minus green, and yellow minus blue, if they were asked for and the image has colour.
+  // Holds red minus green, and yellow minus blue, if they were asked for and the image has colour.
   std::vector<simd::Planes> opponents;
 
   int width() const { return samples.columns(); }
@@ -22,15 +22,17 @@ struct GreyImage {
   bool masked() const { return !valid.empty(); }
 };
 
-// Sees one row as grey, red minus green, and yellow minus blue, with its validity or null.
+// Receives one row as grey, red minus green, and yellow minus blue. `valid` is null if the image
+// has no mask.
 using OpponentRowVisitor =
     std::function<void(std::span<const float* const> channels, const float* valid)>;
 
-// `visit`, if given, sees each row's colour while it is in cache.
+// Converts `raster`. If `visit` is given, it sees each row's colour, from the top down, while the
+// row is in cache.
 GreyImage ToGrey(const Raster& raster, const OpponentRowVisitor& visit = nullptr,
                  bool with_opponents = false);
 
-// A cv::Mat that points into `planes`.
+// Returns a view of `planes`, which must outlive it. Writing to the view changes them.
 cv::Mat AsMat(const simd::Planes& planes);
 
 }  // namespace weft

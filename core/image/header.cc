@@ -12,7 +12,7 @@ namespace {
 
 using std::string_view_literals::operator""sv;
 
-// Both read past the end as zeros.
+// These read a big-endian and a little-endian number. Bytes past the end count as zeros.
 std::uint32_t Big(std::string_view bytes, std::size_t at, int size) {
   std::uint32_t value = 0;
   for (int i = 0; i < size; ++i, ++at) {
@@ -42,6 +42,7 @@ std::optional<ImageHeader> ReadJpeg(std::string_view bytes) {
     const std::size_t length = std::max(Big(bytes, ++at, 2), 2U);
     if (at + length > bytes.size()) break;
     const std::string_view payload = bytes.substr(at + 2, length - 2);
+    // Markers C0 to CF start a frame, except for C4, C8 and CC.
     const bool frame =
         (marker & 0xF0) == 0xC0 && marker != 0xC4 && marker != 0xC8 && marker != 0xCC;
     if (frame && header.width == 0) {
@@ -61,6 +62,7 @@ std::optional<ImageHeader> ReadPng(std::string_view bytes) {
                      .height = Big(bytes, 20, 4),
                      .bits = static_cast<int>(Big(bytes, 24, 1))};
   const bool grey = Big(bytes, 25, 1) == 0;
+  // Chunks follow the 8-byte signature. Each has a length, a type and a checksum of 4 bytes each.
   for (std::size_t at = 8; at + 12 <= bytes.size(); at += 12 + std::size_t{Big(bytes, at, 4)}) {
     const std::string_view type = bytes.substr(at + 4, 4),
                            payload = bytes.substr(at + 8, Big(bytes, at, 4));

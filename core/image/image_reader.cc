@@ -16,7 +16,7 @@
 namespace weft {
 namespace {
 
-// What undoes an EXIF orientation: a transposition, and then mirrors.
+// Undoes an EXIF orientation, by a transposition and then by mirroring.
 struct Turn {
   explicit Turn(int orientation)
       : transpose(orientation >= 5),

@@ -1,4 +1,4 @@
-// JPEG, PNG, WebP, BMP and PNM, which OpenCV decodes whole.
+// Reads JPEG, PNG, WebP, BMP and PNM files, which OpenCV decodes whole.
 
 #include <utility>
 
@@ -47,7 +47,8 @@ class OpenCvReader : public ImageReader {
       WEFT_ASSIGN_OR_RETURN(const BandPlan plan, PlanBands({0, 1, 2}, channels, options_));
       std::vector<cv::Mat> planes, chosen;
       cv::split(decoded, planes);
-      if (channels > 1) std::swap(planes[0], planes[2]);  // Into the file's order.
+      // This puts the planes in the file's order.
+      if (channels > 1) std::swap(planes[0], planes[2]);
       for (const std::vector<int>& bands : plan) chosen.push_back(planes[bands.front()]);
       raster.pixels.release();
       cv::merge(chosen, raster.pixels);
@@ -57,7 +58,7 @@ class OpenCvReader : public ImageReader {
         raster.valid = planes[3] != 0;
     }
     if (header_.transparent_grey >= 0 && channels == 1) {
-      // Fewer than 8 bits come stretched to 8.
+      // OpenCV stretches samples of fewer than 8 bits to 8.
       raster.valid = decoded != header_.transparent_grey *
                                     (header_.bits < 8 ? 255 / ((1 << header_.bits) - 1) : 1);
     }

@@ -6,7 +6,10 @@
 
 namespace weft {
 
-Overview::Overview(cv::Size scene) : scene_(scene), size_(FitWithin(scene, 2048)) {}
+// The picture's size is capped, so that its memory does not grow with the scene.
+constexpr int kMaxSide = 2048;
+
+Overview::Overview(cv::Size scene) : scene_(scene), size_(FitWithin(scene, kMaxSide)) {}
 
 void Overview::Add(const Raster& part, const cv::Rect& window) {
   const auto shrunk = [&](cv::Point2l at) {

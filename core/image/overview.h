@@ -9,10 +9,11 @@ class Overview {
  public:
   explicit Overview(cv::Size scene);
 
-  // Takes the nearest pixels, which is far quicker than averaging them, and keeps labels whole.
+  // Adds the pixels that were read from `window` of the scene. It takes the nearest pixels, which
+  // is far quicker than averaging them, and never blends two labels. It is not thread-safe.
   void Add(const Raster& part, const cv::Rect& window);
 
-  // At most 2048 x 2048. What has not been added is not valid.
+  // The picture is at most 2048 x 2048. Whatever has not been added is masked.
   const Raster& picture() const { return picture_; }
 
  private:

@@ -12,10 +12,10 @@ namespace weft {
 
 // Copies share their pixels, as copies of a cv::Mat do.
 struct Raster {
-  // Grey, or blue-green-red; bytes or floats, on a scale of 0 to 255 either way.
+  // The pixels are grey or blue-green-red, in bytes or floats, on a scale of 0 to 255 either way.
   cv::Mat pixels;
-  // One byte a pixel, non-zero where the pixel counts. Empty when every pixel does.
-  // An invalid pixel may hold any value, NaN included.
+  // Holds one byte per pixel, which is non-zero where the pixel counts. It is empty when every
+  // pixel does. An invalid pixel may hold any value, NaN included.
   cv::Mat valid;
 
   std::optional<Georeference> geo;
@@ -27,14 +27,14 @@ struct Raster {
 
 std::int64_t ValidPixels(const Raster& raster);
 
-// The pixels in floats, with the mean of the valid ones in place of the others.
+// Returns the pixels as floats, with the mean of the valid ones in place of the others.
 cv::Mat Filled(const Raster& raster);
 
-// The part of `raster` inside `box`, which must lie within it.
+// Returns the part of `raster` inside `box`, which must lie within it. No pixel is copied.
 Raster Crop(const Raster& raster, const cv::Rect& box);
 
-// The smallest crop that holds every valid pixel, without a mask if none is needed.
-// It has no pixels if none is valid.
+// Returns the smallest crop that holds every valid pixel, without a mask if none is needed. It has
+// no pixels if none is valid.
 Raster Trim(const Raster& raster);
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// The two kinds of ImageReader. Use ImageReader::Open instead.
+// The two implementations of ImageReader. Callers use ImageReader::Open instead.
 #pragma once
 
 #include <memory>
@@ -11,12 +11,13 @@ namespace weft {
 
 class MemoryFile;
 
-// Keeps a reference to `bytes`.
+// Opens a file that OpenCV decodes whole. The reader keeps a reference to `bytes`.
 absl::StatusOr<std::unique_ptr<ImageReader>> OpenWithOpenCv(std::string_view bytes,
                                                             ImageFormat format,
                                                             const ReadOptions& options);
 
-// `memory`, if there is one, is the file at `path`.
+// Opens a file that GDAL reads by windows. `memory`, if it is not null, is the file at `path`, and
+// the reader keeps it alive. `orientation` is EXIF's number.
 absl::StatusOr<std::unique_ptr<ImageReader>> OpenWithGdal(const std::string& path,
                                                           std::unique_ptr<MemoryFile> memory,
                                                           ImageFormat format, int orientation,

@@ -12,7 +12,7 @@ namespace {
 
 using Rings = std::vector<std::vector<cv::Point2d>>;
 
-// The first pixel whose centre is at or past `position`, kept within [0, extent].
+// Returns the first pixel whose centre is at or past `position`, kept within [0, extent].
 int FirstPixel(double position, int extent) {
   return static_cast<int>(std::clamp<double>(std::ceil(position - 0.5), 0, extent));
 }
@@ -49,7 +49,7 @@ cv::Mat Fill(const Rings& rings, const cv::Rect& window) {
   return flips.colRange(0, window.width);
 }
 
-// Nothing, if some point has no place there.
+// Converts the rings to pixels. The result is empty if any point cannot be converted.
 Rings Projected(Rings rings, const Georeference& geo, int epsg) {
   for (auto& ring : rings) {
     for (cv::Point2d& point : ring) {
@@ -87,12 +87,15 @@ absl::StatusOr<Cutout> CutoutOf(const cv::Rect& box, const ImageInfo& image) {
       box.height, box.x, box.y, image.size.width, image.size.height);
 }
 
+// This refuses NaN and infinity, and keeps products of coordinates far from overflow.
+constexpr double kMaxCoordinate = 1e15;
+
 absl::StatusOr<Cutout> CutoutOf(const Polygon& polygon, const ImageInfo& image) {
   std::size_t vertices = 0;
   for (const auto& ring : polygon.rings) {
     vertices += ring.size();
     const auto sane = [](cv::Point2d point) {
-      return std::abs(point.x) < 1e15 && std::abs(point.y) < 1e15;
+      return std::abs(point.x) < kMaxCoordinate && std::abs(point.y) < kMaxCoordinate;
     };
     if (ring.size() < 3 || !std::ranges::all_of(ring, sane))
       return InvalidArgument(
@@ -122,9 +125,10 @@ absl::StatusOr<Cutout> CutoutOf(const MaskFile& file, const ImageInfo& image) {
   }
   WEFT_ASSIGN_OR_RETURN(const Raster mask, About("the mask", reader->Read({{}, image.size})));
   cv::Mat black;
-  // JPEG leaves a ripple around a painted edge.
+  constexpr int kJpegBlack = 127;
+  // JPEG leaves a ripple around a painted edge, so there the darker half counts as black.
   const bool lossy = SniffImageFormat(file.bytes) == ImageFormat::kJpeg;
-  cv::inRange(mask.pixels, cv::Scalar::all(0), cv::Scalar::all(lossy ? 127 : 0), black);
+  cv::inRange(mask.pixels, cv::Scalar::all(0), cv::Scalar::all(lossy ? kJpegBlack : 0), black);
   cv::Mat inside = mask.masked() ? mask.valid & ~black : ~black;
   const cv::Rect window = cv::boundingRect(inside);
   if (window.empty())

@@ -13,9 +13,13 @@ namespace {
 // Floats that are meant for 0 to 1 stray a little after filtering or calibration.
 constexpr double kUnitLow = -0.5, kUnitHigh = 1.5;
 
-// The values that leave out `tail` of the valid samples at each end, from an even sample of them.
+// Quantiles are taken from a grid of at most about this many pixels a side, to bound the cost.
+constexpr int kSampleSide = 96;
+
+// Returns the range that leaves out `tail` of the valid samples at each end, judged from an even
+// sample of them.
 std::optional<ValueRange> Extent(const Raster& raw, double tail) {
-  const int step = 1 + static_cast<int>(std::sqrt(raw.pixels.total()) / 96),
+  const int step = 1 + static_cast<int>(std::sqrt(raw.pixels.total()) / kSampleSide),
             channels = raw.pixels.channels();
   std::vector<float> values;
   for (int y = 0; y < raw.height(); y += step) {
@@ -36,9 +40,12 @@ std::optional<ValueRange> Extent(const Raster& raw, double tail) {
 
 }  // namespace
 
+// This share of the samples at each end is ignored, so that stray pixels cannot set the range.
+constexpr double kIgnoredTail = 1e-3;
+
 void RangeEvidence::Add(const Raster& raw, const ImageInfo& info) {
   if (info.kind == SampleKind::kShallow) return;
-  const std::optional<ValueRange> extent = Extent(raw, 1e-3);
+  const std::optional<ValueRange> extent = Extent(raw, kIgnoredTail);
   if (!extent) return;
   ++images_;
   floats_ &= info.kind == SampleKind::kFloat;
@@ -53,7 +60,9 @@ ValueRange RangeEvidence::Choose() const {
   if (floats_ && low_ >= kUnitLow && high_ <= kUnitHigh && (reach == 0 || reach > 1.0 / 64))
     return {0, 1};
   double bits = 2 * std::ceil(std::log2(floats_ && reach < 64 ? reach : reach + 0.5) / 2);
-  if (!floats_) bits = std::max(bits, images_ >= 8 ? 8.0 : 12.0);
+  // Fewer images than this might all be dark, so they are given at least 12 bits.
+  constexpr int kEnoughImages = 8;
+  if (!floats_) bits = std::max(bits, images_ >= kEnoughImages ? 8.0 : 12.0);
   const double high = std::exp2(bits) - (bits >= 8 ? 1 : 0);
   return {.low = low_ < -high / 8 ? -high : 0, .high = high};
 }
@@ -79,10 +88,13 @@ absl::StatusOr<ValueRange> RangeFor(const ImageInfo& info, const RangeEvidence& 
 }
 
 absl::StatusOr<Raster> ToStandardScale(Raster raw, const ValueRange& range) {
-  constexpr double kFar = 3;  // Widths of the range.
+  // A sample is far outside the range when it is this many widths of the range beyond it.
+  constexpr double kFar = 3;
+  // This share of the samples at each end may lie anywhere.
+  constexpr double kStrayShare = 0.01;
   const double width = range.high - range.low;
   if (raw.pixels.depth() == CV_8U && range.low == 0 && range.high == 255) return raw;
-  if (const auto extent = raw.pixels.depth() == CV_8U ? std::nullopt : Extent(raw, 0.01);
+  if (const auto extent = raw.pixels.depth() == CV_8U ? std::nullopt : Extent(raw, kStrayShare);
       extent &&
       (extent->high > range.high + (kFar * width) || extent->low < range.low - (kFar * width))) {
     return InvalidArgument(
@@ -116,7 +128,7 @@ absl::StatusOr<Raster> ToCommonPixelSize(Raster raster, double size, const ReadO
                              CheckPixelLimit(resized(raster.width()), resized(raster.height()))));
   const cv::Size target(cv::Size2l(resized(raster.width()), resized(raster.height())));
   if (target == raster.pixels.size()) return raster;
-  // Neither has a negative weight, so the mask can normalise it.
+  // Neither method has a negative weight, so the resized mask can normalise the result.
   const int method = target.width < raster.width() ? cv::INTER_AREA : cv::INTER_LINEAR;
   Raster result;
   cv::Mat pixels;
