@@ -7,12 +7,15 @@
 
 namespace weft {
 
+// The golden angle is 0.382 of a turn, and OpenCV's full circle of hues has 256 steps.
+constexpr int kGoldenAngle = 98;
+
 GeoTiffStyle ClassMapStyle(const std::vector<std::string>& labels, int values) {
   GeoTiffStyle style{.nodata = values - 1, .band_names = {"class"}};
   cv::Mat3b colours(1, values, cv::Vec3b(0, 0, 128));
   for (int c = 0; c < std::ssize(labels); ++c) {
     // Hues a golden angle apart stay distinct however many there are.
-    colours(c) = cv::Vec3b(c * 98 % 256, c % 2 == 0 ? 230 : 170, c % 3 == 0 ? 245 : 205);
+    colours(c) = cv::Vec3b(c * kGoldenAngle % 256, c % 2 == 0 ? 230 : 170, c % 3 == 0 ? 245 : 205);
     style.metadata.emplace_back(fmt::format("CLASS_{}", c), labels[c]);
   }
   cv::cvtColor(colours, colours, cv::COLOR_HSV2BGR_FULL);

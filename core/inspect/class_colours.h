@@ -1,4 +1,4 @@
-// How maps of classes are shown.
+// Colours for showing maps of classes.
 #pragma once
 
 #include <string>
@@ -8,11 +8,11 @@
 
 namespace weft {
 
-// For a map whose pixels take `values` values: a colour and a name for each label, and the last
-// value as nodata.
+// Returns the style of a map whose pixels take `values` values. Each label gets a colour and a
+// name, and the last value is nodata. A label such as "#ff0000" keeps that colour.
 GeoTiffStyle ClassMapStyle(const std::vector<std::string>& labels, int values);
 
-// `picture` tinted with each class's colour, with the boundaries drawn.
+// Returns `picture` tinted with each class's colour, with the boundaries drawn in white.
 cv::Mat3b Overlay(const cv::Mat3b& picture, const cv::Mat1b& labels,
                   const std::vector<cv::Vec3b>& palette);
 

@@ -15,7 +15,12 @@ ImageFieldOptions ImageFieldOptions::Read(Settings& settings) {
 }
 
 absl::StatusOr<ImageField> ImageField::Of(const Raster& raster, const ImageFieldOptions& options) {
-  constexpr int kLeastSide = 8, kUsualSide = 2048, kMaxSide = 4096;
+  // A smaller image is refused.
+  constexpr int kLeastSide = 8;
+  // The default stride keeps the field within the square of this.
+  constexpr int kUsualSide = 2048;
+  // A stride that gives more sites than the square of this is refused, to bound the memory.
+  constexpr int kMaxSide = 4096;
   if (std::min(raster.width(), raster.height()) < kLeastSide) {
     return InvalidArgument("{0} x {1} is too small for a tensor field, which needs {2} x {2}",
                            raster.width(), raster.height(), kLeastSide);

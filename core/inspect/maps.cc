@@ -17,9 +17,10 @@ namespace weft {
 namespace {
 
 const cv::Vec3b kPaper(255, 255, 255), kInk(40, 40, 40), kMissing(128, 128, 128);
+// A picture is enlarged to at least this many pixels, so that its legend fits.
 constexpr int kLeastSide = 480;
 
-// 256 colours, with a label at each of some even steps along them.
+// A bar of 256 colours, with labels at even steps along it.
 struct Legend {
   std::string title;
   cv::Mat3b colours;
@@ -34,7 +35,7 @@ cv::Mat3b Ramp(cv::ColormapTypes map) {
   return colours;
 }
 
-// A circle of hues, since 0 and 180 degrees are one direction.
+// The legend is a circle of hues, since 0 and 180 degrees are one direction.
 const Legend& DirectionLegend() {
   static const Legend kLegend = [] {
     cv::Mat3b colours(1, 256);
@@ -139,7 +140,9 @@ cv::Mat3b EnergyMap(const FieldMap& field) {
     low = std::min(low, energy);
     high = std::max(high, energy);
   }
-  const double span = std::max(high - low, 0.1);
+  // A field of constant energy still needs a scale to divide by.
+  constexpr double kMinLogSpan = 0.1;
+  const double span = std::max(high - low, kMinLogSpan);
   Legend legend{"Energy: mean squared gradient, on a log scale", Ramp(cv::COLORMAP_MAGMA)};
   for (int i = 0; i <= 4; ++i) {
     const double energy = std::exp(low + (span * i / 4));
@@ -154,6 +157,7 @@ cv::Mat3b EnergyMap(const FieldMap& field) {
 }
 
 cv::Mat3b EllipsePlot(const FieldMap& field, const Raster& image) {
+  // These are in pixels, except for the number of ellipses along the longer side.
   constexpr int kLongest = 1600, kLeastCell = 22, kMostCells = 48;
   cv::Mat3b picture =
       ForDisplay(image, DisplaySize(FitWithin(image.pixels.size(), kLongest))) * 0.7;
@@ -177,10 +181,12 @@ cv::Mat3b EllipsePlot(const FieldMap& field, const Raster& image) {
 }
 
 cv::Mat3b DirectionHistogram(const FieldMap& field) {
+  // These are the number of bars, and in pixels a bar's width, the plot's height and its top
+  // margin.
   constexpr int kBins = 60, kBar = 10, kHeight = 300, kTop = 24;
   std::vector<double> shares = OrientationHistogram(FromMap(field), kBins);
-  std::ranges::reverse(
-      shares);  // From the gradient's angle with y down, to the texture's with y up.
+  // This goes from the gradient's angle with y down, to the texture's with y up.
+  std::ranges::reverse(shares);
   const double highest = std::max(std::ranges::max(shares), 1e-3);
   cv::Mat3b plot(kHeight, kBins * kBar, kPaper);
   for (int bin = 0; bin < kBins; ++bin) {

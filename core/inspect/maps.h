@@ -9,19 +9,20 @@
 
 namespace weft {
 
-// From 0 up to 180.
+// Returns the direction of the texture, from 0 up to 180 degrees.
 double TextureDirection(const LogTensor& tensor);
 
-// One pixel a site, and grey where there is no tensor. Hue is the direction, and colour fades with
-// coherence.
+// Draws one pixel per site, which is grey where there is no tensor. Hue shows the direction, and
+// the colour fades where coherence is low.
 cv::Mat3b OrientationColours(const FieldMap& field);
 
-// Each has a title and a legend.
+// Each of these draws one property of the field, with a title and a legend.
 cv::Mat3b OrientationMap(const FieldMap& field);
 cv::Mat3b CoherenceMap(const FieldMap& field);
 cv::Mat3b EnergyMap(const FieldMap& field);
-// `field` covers all of `image`.
+// Draws tensors as ellipses over `image`, all of which `field` must cover.
 cv::Mat3b EllipsePlot(const FieldMap& field, const Raster& image);
+// Draws the share of the field that runs in each direction.
 cv::Mat3b DirectionHistogram(const FieldMap& field);
 
 }  // namespace weft
