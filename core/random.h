@@ -9,17 +9,19 @@
 
 namespace weft {
 
-// SplitMix64. It is free to construct, so parallel work takes one `stream` a task.
+// The SplitMix64 generator. It is not thread-safe, but costs almost nothing to construct, so
+// parallel work gives each task its own `stream`.
 class Random {
  public:
   explicit Random(std::uint64_t seed, std::uint64_t stream = 0)
       : state_(Mix(Mix(seed + kStep) + stream)) {}
 
   std::uint64_t Bits() { return Mix(state_ += kStep); }
-  // In [0, count).
+  // Returns an integer in [0, count).
   int Below(int count) { return static_cast<int>(((Bits() >> 32) * count) >> 32); }
-  // In (0, 1).
+  // Returns a number in (0, 1), so its logarithm is finite.
   double Uniform() { return (static_cast<double>(Bits() >> 12) + 0.5) * 0x1p-52; }
+  // Returns a standard normal number.
   double Normal() {
     const double radius = std::sqrt(-2 * std::log(Uniform()));
     return radius * std::cos(2 * std::numbers::pi * Uniform());

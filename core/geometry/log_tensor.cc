@@ -33,7 +33,7 @@ double LogEuclideanDistance(const LogTensor& a, const LogTensor& b) {
 }
 
 double HyperbolicDistance(std::complex<double> a, std::complex<double> b) {
-  // The law of cosines in half angles, which does not cancel for points that are close.
+  // This is the law of cosines in half angles, which does not cancel for points that are close.
   const double r = std::sqrt(std::norm(a)), s = std::sqrt(std::norm(b));
   if (r == 0 || s == 0) return r + s;
   const double radial = std::sinh(std::abs(r - s) / 2);
@@ -46,7 +46,7 @@ double AffineInvariantDistance(const LogTensor& a, const LogTensor& b) {
 }
 
 LogTensor Move(const LogTensor& centre, const LogTensor& step) {
-  // A boost of the hyperboloid along the centre's direction.
+  // The move is a Lorentz boost of the hyperboloid along the centre's direction.
   const std::complex<double> axis = Direction(centre.z);
   const double r = std::abs(centre.z), h = std::abs(step.z);
   const std::complex<double> local = std::sinh(h) * Direction(step.z) * std::conj(axis);

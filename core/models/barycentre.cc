@@ -40,10 +40,13 @@ Gaussian Barycentre(std::span<const Gaussian> models, Side side) {
   centre.mean = centre.covariance * pull;
   if (side == Side::kLeft) return centre;
 
+  // The iteration ends here, or once the mean moves by less than the tolerance.
+  constexpr int kMaxSteps = 200;
+  constexpr double kTolerance = 1e-7;
   // Given the mean, the best covariance is a geometric mean; given that, the mean is a linear
   // solve.
   const CovarianceRoots left = CovarianceRoots::Of(centre.covariance).value();
-  for (int step = 0; step < 200; ++step) {
+  for (int step = 0; step < kMaxSteps; ++step) {
     const Eigen::VectorXd gap = centre.mean - right.mean;
     const Eigen::MatrixXd spread =
         left.whiten * (right.covariance + gap * gap.transpose()) * left.whiten.transpose();
@@ -52,7 +55,7 @@ Gaussian Barycentre(std::span<const Gaussian> models, Side side) {
                         left.colour.transpose();
     const Eigen::MatrixXd own = Inverse(centre.covariance);
     centre.mean = Inverse(precision + own) * (pull + own * right.mean);
-    if ((centre.mean - right.mean - gap).norm() < 1e-7) break;
+    if ((centre.mean - right.mean - gap).norm() < kTolerance) break;
   }
   return centre;
 }

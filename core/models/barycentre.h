@@ -1,4 +1,4 @@
-// The model at the centre of several.
+// Barycentres of Gaussians under the Kullback-Leibler divergence.
 #pragma once
 
 #include <span>
@@ -8,7 +8,8 @@
 
 namespace weft {
 
-// There is at least one model.
+// Returns the Gaussian at the centre of `models`, of which there must be at least one. The left and
+// right centres have closed forms, and the symmetric one is found by iteration.
 Gaussian Barycentre(std::span<const Gaussian> models, Side side);
 
 // Applies `function` to the eigenvalues of a symmetric matrix.

@@ -21,8 +21,9 @@ void FitShape(Profile profile, int dimension, const simd::Planes& logs, Elliptic
   auto weight = Eigen::ArrayXf::Map(weights[0], logs.columns());
   const double half = dimension / 2.0, variance = log_q.square().mean();
   if (profile == Profile::kGeneralisedGaussian) {
-    model.shape =
-        std::min(FitPower(half, logs[0], logs.columns()).b, 2.0);  // Past 2 the iteration diverges.
+    // Past this power the iteration diverges.
+    constexpr double kMaxPower = 2.0;
+    model.shape = std::min(FitPower(half, logs[0], logs.columns()).b, kMaxPower);
     model.log_q_deviation = std::sqrt(trigamma(half / model.shape)) / model.shape;
     weight = (log_q * static_cast<float>(model.shape - 1)).exp();
   } else if (profile == Profile::kStudent) {
@@ -30,7 +31,13 @@ void FitShape(Profile profile, int dimension, const simd::Planes& logs, Elliptic
     const auto miss = [&](double log_freedom) {
       return std::abs(trigamma(half) + trigamma(std::exp(log_freedom) / 2) - variance);
     };
-    model.shape = std::exp(boost::math::tools::brent_find_minima(miss, -1.0, 5.0, 16).first);
+    // The search covers about 0.4 to 150 degrees of freedom, to this many bits.
+    constexpr double kMinLogFreedom = -1.0;
+    constexpr double kMaxLogFreedom = 5.0;
+    constexpr int kSearchBits = 16;
+    model.shape = std::exp(
+        boost::math::tools::brent_find_minima(miss, kMinLogFreedom, kMaxLogFreedom, kSearchBits)
+            .first);
     model.log_q_deviation = std::sqrt(trigamma(half) + trigamma(model.shape / 2));
     const double typical =
         std::exp(boost::math::digamma(half) - boost::math::digamma(model.shape / 2));
@@ -44,19 +51,22 @@ void FitShape(Profile profile, int dimension, const simd::Planes& logs, Elliptic
 }  // namespace
 
 Elliptical Elliptical::Fit(Profile profile, const simd::Planes& points, double ridge) {
+  // The iteration takes a fixed number of steps, with no test of convergence.
   constexpr int kSteps = 6;
+  // This share of the total variance keeps the scatter well conditioned at any scale.
+  constexpr double kRelativeRidge = 1e-5;
   const int dimension = points.rows(), count = points.columns();
   simd::Planes logs(1, count), weights(1, count);
   std::vector<float> kernel(Gaussian::KernelSize(dimension));
   Elliptical model;
   for (int step = 0; step < kSteps; ++step) {
     const Moments moments = MomentsOf(points, step == 0 ? nullptr : weights[0]);
-    Gaussian round = Gaussian::Fit(moments, ridge + (1e-5 * moments.covariance.trace()));
+    Gaussian round = Gaussian::Fit(moments, ridge + (kRelativeRidge * moments.covariance.trace()));
     round.CentreOnZero();
     round.WriteKernel(1, kernel.data());
     const float floor = static_cast<float>(
         ridge * CovarianceRoots::Of(round.covariance).value().whiten.squaredNorm());
-    kernel[0] = 0;  // Leaves -q / 2.
+    kernel[0] = 0;  // Without its constant, the log density is -q / 2.
     simd::MixtureLogDensity({.kind = Gaussian::kKind, .data = kernel.data(), .size = 0, .count = 1},
                             simd::AllOf(points), logs[0]);
     auto log_q = Eigen::ArrayXf::Map(logs[0], count);

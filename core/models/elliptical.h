@@ -9,21 +9,24 @@
 
 namespace weft {
 
+// How the density falls as q grows.
 enum class Profile : std::uint8_t {
-  kGeneralisedGaussian,  // exp(-(q / m)^b), whose shape is b.
-  kStudent,              // Whose shape is its degrees of freedom.
-  kSirv,                 // Any scale mixture of Gaussians, by Tyler's estimator. It has no shape.
+  kGeneralisedGaussian,  // The density is exp(-(q / m)^b), and the shape is b.
+  kStudent,              // The shape is the degrees of freedom.
+  // This is any scale mixture of Gaussians, fitted by Tyler's estimator. It has no shape.
+  kSirv,
 };
 
 struct Elliptical {
-  // By the fixed point of the likelihood equation, with the shape refitted at each step.
-  // `ridge` is added to each squared coordinate.
+  // Fits the columns of `points` by iterating the likelihood equation towards its fixed point, and
+  // refits the shape at each step. `ridge` is added to each squared coordinate.
   static Elliptical Fit(Profile profile, const simd::Planes& points, double ridge);
 
-  // Scaled so that log q has mean 0, which keeps the scale apart from the shape.
+  // This is M, scaled so that log q has mean 0, which keeps the scale apart from the shape.
   Eigen::MatrixXd scatter;
   double shape = 1;
-  double log_q_deviation = 1;  // As the shape implies it; for a SIRV, as the samples show it.
+  // The standard deviation of log q that the shape implies, or for a SIRV that the samples show.
+  double log_q_deviation = 1;
 };
 
 }  // namespace weft

@@ -12,9 +12,11 @@
 namespace weft {
 
 Gaussian Gaussian::Fit(const Moments& moments, double ridge) {
+  // This share of the trace outweighs rounding to single precision, however large the variances
+  // are.
+  constexpr double kRelativeRidge = 1e-7;
   Gaussian gaussian{.mean = moments.mean, .covariance = moments.covariance};
-  // The relative part outweighs rounding to single precision, however large the variances are.
-  gaussian.covariance.diagonal().array() += ridge + (1e-7 * moments.covariance.trace());
+  gaussian.covariance.diagonal().array() += ridge + (kRelativeRidge * moments.covariance.trace());
   return gaussian;
 }
 
@@ -34,8 +36,10 @@ double Gaussian::Refit(const simd::Planes& points, const float* weights, double 
                        int /*steps*/) {
   const Moments moments = MomentsOf(points, weights);
   *this = Fit(moments, ridge);
-  // Rounding in the sums can still outweigh a ridge that is tiny beside the variances.
-  for (int tries = 0; tries < 32 && !CovarianceRoots::Of(covariance); ++tries) {
+  constexpr int kMaxTries = 32;
+  // Rounding in the sums can still outweigh a ridge that is tiny beside the variances, so the ridge
+  // grows fourfold until the covariance is positive definite.
+  for (int tries = 0; tries < kMaxTries && !CovarianceRoots::Of(covariance); ++tries) {
     covariance.diagonal().array() += ridge * std::pow(4, tries);
   }
   return moments.weight;
@@ -58,8 +62,10 @@ Eigen::MatrixXd Gaussian::FromNormals(const Eigen::MatrixXd& normals) const {
 Gaussian Gaussian::Turned(double angle) const { return Mapped(LeTurn(angle, dimension() / 3)); }
 
 void Gaussian::CentreOnZero() {
+  // As in Fit, a relative ridge outweighs rounding to single precision.
+  constexpr double kRelativeRidge = 1e-6;
   covariance += mean * mean.transpose();
-  covariance.diagonal().array() += 1e-6 * mean.squaredNorm();  // As in Fit, against rounding.
+  covariance.diagonal().array() += kRelativeRidge * mean.squaredNorm();
   mean.setZero();
 }
 

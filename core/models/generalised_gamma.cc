@@ -28,9 +28,12 @@ double Clamped(double shape) {
   return std::clamp(shape, GeneralisedGamma::kLeastShape, GeneralisedGamma::kMostShape);
 }
 
+// Brent's method finds a minimum to this many bits, or about five digits.
+constexpr int kSearchBits = 18;
+
 template <typename Cost>
 std::pair<double, double> Least(Cost cost, double low, double high) {
-  return boost::math::tools::brent_find_minima(cost, low, high, 18);
+  return boost::math::tools::brent_find_minima(cost, low, high, kSearchBits);
 }
 
 }  // namespace
@@ -46,8 +49,13 @@ GeneralisedGamma::GeneralisedGamma(Marginal marginal, double log_scale, double s
 PowerFit FitPower(double a, const float* logs, int count) {
   const auto shift = static_cast<float>(simd::PowerMeans(logs, count, 0, 0)[1]);
   PowerFit fit{.b = 1};
-  // Newton's method on log b, for the likelihood with the scale already at its best.
-  for (int step = 0; step < 30; ++step) {
+  constexpr int kMaxSteps = 30;
+  // One step changes b by at most a factor of about 2, since a full step can overshoot.
+  constexpr double kMaxLogStep = 0.7;
+  // Convergence is quadratic, so a step of this relative size leaves a far smaller error.
+  constexpr double kTolerance = 3e-3;
+  // This is Newton's method on log b, for the likelihood with the scale already at its best.
+  for (int step = 0; step < kMaxSteps; ++step) {
     const auto [mean, first, second] =
         simd::PowerMeans(logs, count, shift, static_cast<float>(fit.b));
     const double b = fit.b, k = a == 0 ? 1 : a / b, centre = first / mean,
@@ -56,14 +64,14 @@ PowerFit FitPower(double a, const float* logs, int count) {
         a == 0 ? 1 - (b * centre) : 1 + (k * (Digamma(k) + std::log(mean / k) - (b * centre)));
     const double slope = a == 0 ? -b * (centre + (b * spread))
                                 : 1 - value + (k * (1 - (k * Trigamma(k)) - (b * b * spread)));
-    const double change =
-        slope < 0 ? std::clamp(-value / slope, -0.7, 0.7) : std::copysign(0.7, value);
+    const double change = slope < 0 ? std::clamp(-value / slope, -kMaxLogStep, kMaxLogStep)
+                                    : std::copysign(kMaxLogStep, value);
     fit.b = Clamped(b * std::exp(change));
-    // To first order, which is all that the last step needs.
+    // The scale is corrected to first order, which is all that the last step needs.
     fit.log_scale =
         shift +
         ((std::log(mean) + (centre * (fit.b - b)) - std::log(a == 0 ? 1 : a / fit.b)) / fit.b);
-    if (std::abs(fit.b - b) < 3e-3 * b) break;
+    if (std::abs(fit.b - b) < kTolerance * b) break;
   }
   return fit;
 }
@@ -73,25 +81,32 @@ GeneralisedGamma GeneralisedGamma::Fit(Marginal marginal, const float* logs, int
     const PowerFit fit = FitPower(marginal == Marginal::kGaussian ? 1 : 0, logs, count);
     return {marginal, fit.log_scale, fit.b};
   }
+  // Equal magnitudes have a gap of 0, which would give an infinite shape.
+  constexpr double kMinGap = 1e-3;
+  constexpr int kNewtonSteps = 8;
   const double shift = simd::PowerMeans(logs, count, 0, 0)[1];
   const double gap =
-      std::max(std::log(simd::PowerMeans(logs, count, static_cast<float>(shift), 1)[0]), 1e-3);
-  double shape = 0.5 / gap;  // Solves log a - digamma(a) = gap, from below.
-  for (int step = 0; step < 8; ++step)
+      std::max(std::log(simd::PowerMeans(logs, count, static_cast<float>(shift), 1)[0]), kMinGap);
+  // Newton's method solves log a - digamma(a) = gap, starting from below the root.
+  double shape = 0.5 / gap;
+  for (int step = 0; step < kNewtonSteps; ++step)
     shape -= (std::log(shape) - Digamma(shape) - gap) / ((1 / shape) - Trigamma(shape));
   return {marginal, shift + gap - std::log(Clamped(shape)), Clamped(shape)};
 }
 
 double GeneralisedGamma::Cdf(double log_x) const {
+  // The distribution function is 1 long before this, and the exponential stays finite.
+  constexpr double kMaxExponent = 50.0;
   return boost::math::gamma_p(terms_.a / terms_.b,
-                              std::exp(std::min(terms_.b * (log_x - log_scale_), 50.0)), kDoubles);
+                              std::exp(std::min(terms_.b * (log_x - log_scale_), kMaxExponent)),
+                              kDoubles);
 }
 
 double GeneralisedGamma::DivergenceTo(const GeneralisedGamma& other) const {
   const Terms &p = terms_, &q = other.terms_;
   const double moment =
       (q.b * (log_scale_ - other.log_scale_)) + LogGamma((p.a + q.b) / p.b) - p.log_gamma;
-  // Past the cap it goes on as a line, so that the farther is still the farther.
+  // Past the cap the exponential goes on as a line, so that a farther model is still farther.
   constexpr double kCap = 20;
   const double tail = moment <= kCap ? std::exp(moment) : std::exp(kCap) * (1 + moment - kCap);
   return std::log(p.b / q.b) + (q.a * other.log_scale_) - (p.a * log_scale_) + q.log_gamma -

@@ -8,32 +8,35 @@
 
 namespace weft {
 
-// Each has one shape.
+// The special cases that are fitted. Each ties a and b to one shape parameter.
 enum class Marginal : std::uint8_t {
-  kGaussian,  // The generalised Gaussian, on either side of 0: a = 1, and b is the shape.
-  kWeibull,   // a = b.
-  kGamma,     // b = 1.
+  kGaussian,  // The generalised Gaussian, on either side of 0, has a = 1 and the shape b.
+  kWeibull,   // The shape is both a and b.
+  kGamma,     // The shape is a, and b = 1.
 };
 
 class GeneralisedGamma {
  public:
+  // Fits and barycentres keep the shape within these limits.
   static constexpr double kLeastShape = 0.1, kMostShape = 20;
 
   GeneralisedGamma(Marginal marginal, double log_scale, double shape);
 
-  // By maximum likelihood, from the logarithms of `count` magnitudes in a padded row.
+  // Fits by maximum likelihood, from the logarithms of `count` magnitudes in a padded row.
   static GeneralisedGamma Fit(Marginal marginal, const float* logs, int count);
-  // There is at least one model, and all are of this marginal.
+  // Returns the centre of `models`. There must be at least one, and all must be of this marginal.
   static GeneralisedGamma Barycentre(Marginal marginal, std::span<const GeneralisedGamma> models,
                                      Side side);
 
   double log_scale() const { return log_scale_; }
   double shape() const { return shape_; }
+  // Returns the probability of a magnitude below exp(`log_x`).
   double Cdf(double log_x) const;
-  // KL(this || other), capped so that it stays finite.
+  // Returns KL(this || other). Its exponential term grows only linearly past a cap, so that it
+  // stays finite.
   double DivergenceTo(const GeneralisedGamma& other) const;
 
-  // What a comparison needs, so that one need not be worked out again.
+  // The terms that a comparison needs. A caller may store them, so as not to work them out again.
   struct Terms {
     double a, b, log_gamma, mean_log;
   };
@@ -46,7 +49,8 @@ class GeneralisedGamma {
   Terms terms_;
 };
 
-// The maximum-likelihood log of the scale, and b, for a known `a`. An `a` of 0 stands for a = b.
+// FitPower returns the maximum-likelihood b and log of the scale, for a known `a`. An `a` of 0
+// stands for a = b.
 struct PowerFit {
   double log_scale, b;
 };

@@ -33,12 +33,15 @@ double Integrate(double sigma, double distance) {
     };
     return density(h) * (Rule::integrate(squared, 0, 1) - (h * h));
   };
+  // The density is close to a bell of deviation sigma / sqrt(2) around its mode, so these limits
+  // leave out a negligible part of it.
   const double mode = sigma * sigma / 2, from = std::max(mode - (4 * sigma), 0.0),
                to = mode + (4.5 * sigma);
   return Rule::integrate(gain, from, to) / Rule::integrate(density, from, to);
 }
 
-// Chebyshev coefficients: one row a term in D, and one column a term in sigma.
+// Returns the Chebyshev coefficients, with a row for each term in D and a column for each term in
+// sigma.
 Table Interpolate() {
   Table values, transform;
   const auto phase = [](int node) { return std::numbers::pi * (node + 0.5) / kTerms; };

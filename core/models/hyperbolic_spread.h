@@ -5,18 +5,21 @@
 
 namespace weft {
 
-// For T drawn about a centre, how much larger E[h^2] is from a point at hyperbolic distance D than
-// from the centre itself. That depends only on sigma and D, so it is integrated once, and
-// interpolated to about 1e-4.
+// For a tensor T drawn from a Riemannian Gaussian, let h be its hyperbolic distance from a point.
+// The spread is how much larger E[h^2] is for a point at distance D from the centre than for the
+// centre itself. That depends only on sigma and D, so it is integrated once, and interpolated to
+// about 1e-4. Both functions are thread-safe.
 class HyperbolicSpread {
  public:
   static constexpr int kTerms = 16;
   using Curve = std::array<float, kTerms>;
 
-  // The dependence on D, for one sigma up to RiemannianGaussian::kMaxSigma.
+  // Returns the spread as a Chebyshev series in D, for one sigma up to
+  // RiemannianGaussian::kMaxSigma.
   static Curve For(double sigma);
 
-  // At least D^2, as in any space without positive curvature.
+  // Evaluates a curve at D = `distance`. The result is at least D^2, as in any space without
+  // positive curvature.
   static double At(const float* curve, double distance);
 };
 

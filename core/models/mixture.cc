@@ -27,7 +27,9 @@ class Em {
     const float* weights = samples_.weight_row();
     for (int i = 0; i < samples_.count(); ++i)
       shares[labels[i]][i] = weights == nullptr ? 1 : weights[i];
-    Maximise(shares, 20, mixture);
+    // The first fit starts from nothing, so it gets more steps than the one of each later round.
+    constexpr int kFirstFitSteps = 20;
+    Maximise(shares, kFirstFitSteps, mixture);
 
     std::vector<float> kernels(mixture.size() * Component::KernelSize(mixture.dimension));
     summary = {.mean_log_likelihood = -std::numeric_limits<double>::infinity()};
@@ -69,8 +71,10 @@ class Em {
       }
     }
     total_weight_ = std::reduce(weights.begin(), weights.end());
+    // A component with no more than this share of the weight has emptied, and is dropped.
+    constexpr double kEmptyShare = 1e-6;
     for (int k = mixture.size() - 1; k >= 0; --k) {
-      if (weights[k] > 1e-6 * total_weight_) continue;
+      if (weights[k] > kEmptyShare * total_weight_) continue;
       weights.erase(weights.begin() + k);
       mixture.components.erase(mixture.components.begin() + k);
     }
@@ -81,7 +85,8 @@ class Em {
 
   const Samples& samples_;
   const EmOptions& options_;
-  decltype(Component::PointsOf(samples_.points)) points_;  // A reference where no copy is needed.
+  // This is a reference where no copy is needed.
+  decltype(Component::PointsOf(samples_.points)) points_;
   simd::Planes log_densities_;
   double total_weight_ = 0;
 };

@@ -12,16 +12,18 @@ namespace weft {
 
 struct EmOptions {
   int components = 3;
-  // Fits every size up to `components`, and keeps the one with the lowest BIC.
+  // If set, every size up to `components` is fitted, and the one with the lowest BIC is kept.
   bool choose_by_bic = false;
-  double ridge = 1e-3;  // Added to every variance; above 0.
+  double ridge = 1e-3;  // This is added to every variance, and must be above 0.
   int max_iterations = 100;
-  // Stops when the mean log-likelihood gains less than this.
+  // EM stops when the mean log-likelihood changes by less than this.
   double tolerance = 1e-4;
-  // For Gaussians: every component has mean 0, and they start as shells of samples by their length.
+  // If set, every Gaussian component has mean 0, and the samples are first divided among the
+  // components by their length.
   bool centred = false;
 };
 
+// Says how a fit ended.
 struct EmSummary {
   double mean_log_likelihood = 0;
   int iterations = 0;
@@ -38,24 +40,25 @@ struct EmSummary {
 //   Turned          the distribution of its samples turned by an angle
 template <typename Component>
 struct Mixture {
-  // Deterministic. Data with too few distinct values gives fewer components than asked for, and a
-  // component that empties is dropped. There must be at least one sample with weight.
+  // Fits deterministically. Data with too few distinct values gives fewer components than asked
+  // for, and a component that empties is dropped. There must be at least one sample with weight.
   static Mixture Fit(const Samples& samples, const EmOptions& options,
                      EmSummary* summary = nullptr);
 
   int size() const { return static_cast<int>(components.size()); }
 
-  // Writes size() * Component::KernelSize(dimension) floats.
+  // Writes size() * Component::KernelSize(dimension) floats, and returns a view of them for the
+  // functions in simd/density.h.
   simd::Kernels WriteKernels(float* out) const;
 
-  // Of each column of `samples`.
+  // Returns the log density at each column of `samples`.
   std::vector<float> LogDensities(const simd::Planes& samples) const;
-  // One sample a column.
+  // Draws `count` samples, one per column.
   Eigen::MatrixXd Sample(int count, Random& random) const;
   Mixture Turned(double angle) const;
 
   int dimension = 0;
-  std::vector<double> weights;  // Above 0, and summing to 1.
+  std::vector<double> weights;  // The weights are above 0, and sum to 1.
   std::vector<Component> components;
 };
 

@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-// Long enough to pay for the sums across lanes that end a batch.
+// A batch is long enough to pay for the sums across lanes that end it.
 constexpr int kBatch = 1024;
 
 int GramSize(int dimension) { return (dimension / simd::kGramGroup + 1) * simd::kGramGroup; }

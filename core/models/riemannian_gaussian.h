@@ -12,21 +12,22 @@
 
 namespace weft {
 
-// Samples are rows t, re, im.
+// Its samples have three rows, which are t, re and im of a LogTensor.
 struct RiemannianGaussian {
-  // Structure tensors stay far below these.
+  // These limit sigma and the |z| of the centre. Real structure tensors stay far below them.
   static constexpr double kMaxSigma = 6, kMaxAnisotropy = 20;
 
+  // Returns log Z(sigma).
   static double LogNormaliser(double sigma);
-  // E[d^2(T, centre)].
+  // Returns E[d^2(T, centre)].
   static double MeanSquaredDistance(double sigma);
-  // Its inverse, by Newton's method, capped at kMaxSigma.
+  // Inverts MeanSquaredDistance by Newton's method. The result is capped at kMaxSigma.
   static double SigmaFor(double mean_squared_distance);
 
-  // The maximum-likelihood fit. `ridge` is added to the variance along each axis.
+  // Returns the maximum-likelihood fit. `ridge` is added to the variance along each axis.
   static RiemannianGaussian Fit(const Samples& samples, double ridge);
 
-  // What a mixture needs of its components; mixture.h has the contract.
+  // These members let it be a component of a Mixture; mixture.h has the contract.
   static constexpr simd::Component kKind = simd::Component::kRiemannian;
   static simd::Planes PointsOf(const simd::Planes& samples);
   static constexpr int ParameterCount(int /*dimension*/) { return 4; }
@@ -44,8 +45,8 @@ struct RiemannianGaussian {
   double sigma = 1;
 };
 
-// The point that minimises the summed squared affine-invariant distance to `samples`.
-// Commutes with congruence: the mean of {A T A'} is A mean A'.
+// Returns the point that minimises the summed squared affine-invariant distance to `samples`. It
+// commutes with congruence: the mean of {A T A'} is A mean A'.
 inline LogTensor KarcherMean(const Samples& samples) {
   return RiemannianGaussian::Fit(samples, 1e-6).centre;
 }

@@ -14,7 +14,7 @@ namespace {
 
 struct Cluster {
   std::vector<int> members;
-  Eigen::MatrixXf centred;  // One member a row.
+  Eigen::MatrixXf centred;  // Each row is a member, less the mean.
   double spread = 0;
 };
 
@@ -23,7 +23,8 @@ Cluster MakeCluster(const simd::Planes& points, std::vector<int> members) {
   cluster.centred.resize(std::ssize(cluster.members), points.rows());
   for (int d = 0; d < points.rows(); ++d) {
     auto column = cluster.centred.col(d);
-    const float first = points[d][cluster.members[0]];  // Taken off first, so equal points give 0.
+    // One member is subtracted before the mean, so that equal points give exactly 0.
+    const float first = points[d][cluster.members[0]];
     for (Eigen::Index i = 0; i < column.size(); ++i)
       column[i] = points[d][cluster.members[i]] - first;
     column.array() -= column.mean();
@@ -32,14 +33,19 @@ Cluster MakeCluster(const simd::Planes& points, std::vector<int> members) {
   return cluster;
 }
 
-// Positive for the members of one half: a cut across the widest direction, refined by 2-means.
+// Cuts across the widest direction, and refines the cut by 2-means. The result is positive for the
+// members of one half.
 Eigen::VectorXf Bisect(const Eigen::MatrixXf& centred) {
+  // The split only starts a fit or a quantiser, so a few steps of each iteration are enough.
+  constexpr int kPowerSteps = 6;
+  constexpr int kTwoMeansSteps = 4;
   Eigen::Index farthest = 0;
   centred.rowwise().squaredNorm().maxCoeff(&farthest);
   Eigen::VectorXf side = centred * centred.row(farthest).transpose().normalized();
-  for (int step = 0; step < 6; ++step) side = centred * (centred.transpose() * side).normalized();
+  for (int step = 0; step < kPowerSteps; ++step)
+    side = centred * (centred.transpose() * side).normalized();
   const auto count = static_cast<float>(centred.rows());
-  for (int step = 0; step < 4; ++step) {
+  for (int step = 0; step < kTwoMeansSteps; ++step) {
     const Eigen::VectorXf chosen = (side.array() > 0).cast<float>();
     const float size = chosen.sum();
     if (size == 0 || size == count) break;
@@ -74,8 +80,8 @@ Eigen::MatrixXd RandomNormals(int dimension, int count, Random& random) {
 NormalRule FixedNormals(int dimension, int count) {
   // An additive recurrence in the powers of the root of x^(d + 1) = x + 1 covers a cube of few
   // dimensions evenly. In many, its first points line up, and a Latin hypercube does better.
-  constexpr int kLattice = 3;
-  constexpr double kRoot = 1.2207440846057595;
+  constexpr int kMaxLatticeDimension = 3;
+  constexpr double kRoot = 1.2207440846057595;  // This is the root for d = 3.
   const int half = count / 2;
   Eigen::MatrixXd normals(dimension, count);
   Random random(0);
@@ -85,7 +91,7 @@ NormalRule FixedNormals(int dimension, int count) {
     random.Shuffle(strata);
     for (int i = 0; i < half; ++i) {
       const double lattice = std::fmod(0.5 + ((i + 1) * std::pow(kRoot, -d - 1)), 1.0);
-      const double uniform = dimension <= kLattice ? lattice : (strata[i] + 0.5) / half;
+      const double uniform = dimension <= kMaxLatticeDimension ? lattice : (strata[i] + 0.5) / half;
       normals(d, i) = std::numbers::sqrt2 * boost::math::erf_inv((2 * uniform) - 1);
       normals(d, half + i) = -normals(d, i);
     }

@@ -5,11 +5,11 @@
 
 namespace weft {
 
-// Which sum over the models p the centre c makes least.
+// Says which divergence, summed over the models p, the centre c minimises.
 enum class Side : std::uint8_t {
   kLeft,       // KL(c || p)
   kRight,      // KL(p || c)
-  kSymmetric,  // Both: the Jeffrey divergence.
+  kSymmetric,  // The sum of both, which is the Jeffrey divergence.
 };
 
 }  // namespace weft
