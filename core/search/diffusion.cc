@@ -10,12 +10,15 @@
 namespace weft {
 namespace {
 
+// Each node is joined to this many of its nearest.
 constexpr int kNeighbours = 10;
+// This share of a node's relevance comes from its neighbours. Being below 1, it keeps I - alpha S
+// positive definite.
 constexpr double kAlpha = 0.95;
 
-using Edge = std::pair<float, int>;  // A divergence, and the node at the other end.
+using Edge = std::pair<float, int>;  // Holds a divergence, and the node at the other end.
 
-// Nearest first.
+// Returns the edges to the node's nearest neighbours, nearest first.
 std::vector<Edge> NearestTo(int node, const simd::Planes& table) {
   std::vector<Edge> edges;
   edges.reserve(kNeighbours + 1);
@@ -37,14 +40,16 @@ std::vector<double> Diffuse(const ModelSpace& space, std::span<const float* cons
   const int size = static_cast<int>(rows.size());
   if (size < 2) return {sources.begin(), sources.end()};
   const simd::Planes table = space.Table(rows);
+  // This avoids dividing by 0 for a node among its own copies, or one whose weights all vanish.
+  constexpr double kFloor = 1e-12;
   std::vector<std::vector<Edge>> edges(size);
   std::vector<double> reach(size);
   for (int i = 0; i < size; ++i) {
     edges[i] = NearestTo(i, table);
-    reach[i] = std::sqrt(std::max(double{edges[i].back().first}, 1e-12));
+    reach[i] = std::sqrt(std::max(double{edges[i].back().first}, kFloor));
   }
   std::vector<Eigen::Triplet<double>> entries;
-  std::vector<double> degree(size, 1e-12);
+  std::vector<double> degree(size, kFloor);
   for (int i = 0; i < size; ++i) {
     for (const auto& [divergence, j] : edges[i]) {
       const double half = std::exp(-2 * divergence / (reach[i] * reach[j])) / 2;
@@ -63,8 +68,10 @@ std::vector<double> Diffuse(const ModelSpace& space, std::span<const float* cons
   Eigen::ConjugateGradient<decltype(system), Eigen::Lower | Eigen::Upper,
                            Eigen::IdentityPreconditioner>
       solver(system);
+  // The divergences are floats, so a closer solution would add nothing.
+  constexpr double kTolerance = 1e-7;
   const Eigen::VectorXd relevance =
-      solver.setTolerance(1e-7).solve(Eigen::VectorXd::Map(sources.data(), size));
+      solver.setTolerance(kTolerance).solve(Eigen::VectorXd::Map(sources.data(), size));
   return {relevance.begin(), relevance.end()};
 }
 

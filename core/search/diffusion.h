@@ -1,4 +1,4 @@
-// Spreading a query's relevance along the graph of nearest neighbours (Zhou et al., 2004).
+// Spreads a query's relevance along the graph of nearest neighbours (Zhou et al., 2004).
 #pragma once
 
 #include <span>

@@ -10,9 +10,12 @@
 namespace weft {
 namespace {
 
-// Every item within the threshold, however many.
+// Returns every item within the threshold, however many there are.
 SearchResult AllNear(const IndexSnapshot& snapshot, const float* query, SearchOptions options) {
-  for (options.k = 32;; options.k *= 8) {
+  // A search that fills its k may have missed some, so it is repeated with a larger one.
+  constexpr int kFirstK = 32;
+  constexpr int kGrowth = 8;
+  for (options.k = kFirstK;; options.k *= kGrowth) {
     SearchResult result = snapshot.Nearest(query, options);
     if (result.hits.size() < options.k) return result;
   }

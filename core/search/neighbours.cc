@@ -11,6 +11,7 @@
 namespace weft {
 namespace {
 
+// Lower bounds are found for this many rows at once, in buffers on the stack.
 constexpr std::size_t kChunk = 256;
 
 bool Closer(const Neighbour& a, const Neighbour& b) {
@@ -78,7 +79,8 @@ const std::string* TopK::GroupOf(const Neighbour& neighbour) const {
   return group_by_.empty() ? nullptr : FieldOf(*neighbour.entry.item, group_by_);
 }
 
-// Takes out the one that `neighbour` beats in its group. False if that one beats it instead.
+// Takes out the neighbour that `neighbour` beats in its group. Returns false if that one beats it
+// instead.
 bool TopK::MakeRoomInGroup(const Neighbour& neighbour) {
   const std::string* group = GroupOf(neighbour);
   if (group == nullptr) return true;

@@ -22,11 +22,11 @@ struct SearchOptions {
   Filter filter;
   // If set, only the nearest of the items that share a value of this key is a hit.
   std::string group_by;
-  // Forgoes any short-list that might miss a hit.
+  // If set, the search uses no short-list that might miss a hit.
   bool exact = false;
 };
 
-// Points into a snapshot, and is valid while that lives.
+// An item and its signature. It points into a snapshot, and is valid while that lives.
 struct IndexEntry {
   const Item* item;
   const float* row;
@@ -38,30 +38,33 @@ struct Neighbour {
 };
 
 struct SearchResult {
-  std::vector<Neighbour> hits;        // In order of divergence, then of id.
-  bool exact = true;                  // Whether they are sure to be those of a full scan.
-  std::shared_ptr<const void> owner;  // Of what the hits point to.
+  std::vector<Neighbour> hits;        // They are in order of divergence, and then of id.
+  bool exact = true;                  // True if the hits are sure to be those of a full scan.
+  std::shared_ptr<const void> owner;  // Keeps alive what the hits point to.
 };
 
-// The k best neighbours so far. Keeps a reference to the options' `group_by`.
+// Keeps the k best of the neighbours offered so far. It refers to the options' `group_by`, which
+// must outlive it. It is not thread-safe.
 class TopK {
  public:
   explicit TopK(const SearchOptions& options)
       : k_(options.k), limit_(options.max_divergence), group_by_(options.group_by) {}
 
   std::size_t size() const { return heap_.size(); }
-  // Nothing farther than this can get in.
+  // Returns the divergence above which no neighbour can get in. It never rises.
   double limit() const { return limit_; }
 
   // Offers those of `entries` that their lower bounds do not rule out.
   void Scan(const ModelSpace& space, const float* query, std::span<const IndexEntry> entries);
-  // False if it is of no use, and was not kept.
+  // Returns false if `neighbour` is ruled out at once, by the limit or by a better one of its
+  // group.
   bool Offer(const Neighbour& neighbour);
 
-  // Runs `scan(part, best)` for each of `parts` on every core, and offers what they find.
+  // Runs `scan(part, best)` for each of `parts` on every core, and offers what they find. Calls
+  // that run at the same time get different `best`.
   void ScanInParallel(std::size_t parts, const std::function<void(std::size_t, TopK&)>& scan);
 
-  // In order of divergence, then of id.
+  // Returns the neighbours in order of divergence, and then of id.
   std::vector<Neighbour> Sorted() &&;
 
  private:
@@ -71,11 +74,12 @@ class TopK {
   std::size_t k_;
   double limit_;
   std::string_view group_by_;
-  std::vector<Neighbour> heap_;                                     // The worst is on top.
-  absl::flat_hash_map<std::string_view, Neighbour> best_of_group_;  // Of those in the heap.
+  std::vector<Neighbour> heap_;  // The worst is on top.
+  // Covers only the groups in the heap.
+  absl::flat_hash_map<std::string_view, Neighbour> best_of_group_;
 };
 
-// Exactly the k of `entries` nearest to `query`, in order of divergence and then of id.
+// Returns exactly the k of `entries` nearest to `query`, in order of divergence and then of id.
 std::vector<Neighbour> NearestOf(const ModelSpace& space, const float* query,
                                  std::span<const IndexEntry> entries, std::size_t k);
 

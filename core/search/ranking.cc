@@ -12,17 +12,25 @@
 namespace weft {
 namespace {
 
+// The graph has at least this many nodes, so that a small k still has neighbours to follow.
+constexpr std::size_t kFewestNodes = 300;
 // The graph needs several times as many nodes as there are hits to return.
-constexpr std::size_t kFewestNodes = 300, kNodesAHit = 5, kMostNodes = 2000;
+constexpr std::size_t kNodesPerHit = 5;
+// The graph's table of divergences grows as the square of its nodes, so they are capped.
+constexpr std::size_t kMostNodes = 2000;
+// The negative examples count against a hit with this share of the positives' weight.
 constexpr double kNegativeWeight = 0.5;
 
-// The log of a mean that is close to the least divergence, and lower when several are close.
+// Returns the log of a power mean of the divergences from `examples`. It is close to the least of
+// them, and lower when several are close.
 double LogDistance(const ModelSpace& space, const std::vector<Signature>& examples,
                    const float* row) {
   constexpr double kPower = 4;
+  // This keeps the power finite for a hit that is itself an example.
+  constexpr double kDivergenceFloor = 1e-9;
   double sum = 0;
   for (const Signature& example : examples)
-    sum += std::pow(space.Divergence(example.data(), row) + 1e-9, -kPower);
+    sum += std::pow(space.Divergence(example.data(), row) + kDivergenceFloor, -kPower);
   return examples.empty() ? 0 : -std::log(sum / static_cast<double>(examples.size())) / kPower;
 }
 
@@ -63,7 +71,7 @@ void ScoreByDiffusion(const ModelSpace& space, const Question& question,
   for (std::size_t i = 0; i < hits.size(); ++i) hits[i].score = relevance[i];
 }
 
-// The union of each positive's neighbours, in order of divergence from the first.
+// Returns the union of the positives' neighbours, each with its divergence from the first positive.
 absl::StatusOr<Ranking> Gather(const ModelSpace& space, const Question& question,
                                const SearchOptions& options, const Searcher& search) {
   Ranking found;
@@ -99,7 +107,7 @@ absl::StatusOr<Ranking> Rank(const ModelSpace& space, const Question& question,
   const bool feedback = question.positives.size() > 1 || !question.negatives.empty();
   if (!feedback && !question.diffuse) return Gather(space, question, options, search);
 
-  const std::size_t nodes = std::clamp(kNodesAHit * options.k, kFewestNodes, kMostNodes);
+  const std::size_t nodes = std::clamp(kNodesPerHit * options.k, kFewestNodes, kMostNodes);
   SearchOptions wider = options;
   // The positives' neighbourhoods overlap, so each must be wider than its share.
   wider.k = std::max(options.k, static_cast<std::size_t>(static_cast<double>(nodes) /

@@ -1,4 +1,4 @@
-// Orders of results that go beyond the divergence from one query: feedback and diffusion.
+// Orders results by more than the divergence from one query, using feedback or diffusion.
 #pragma once
 
 #include <functional>
@@ -9,23 +9,28 @@
 
 namespace weft {
 
+// A query, with examples of what is and is not wanted.
 struct Question {
-  std::vector<Signature> positives;  // The first is the query, from which divergences are given.
+  // There must be at least one. The first is the query, from which divergences are given.
+  std::vector<Signature> positives;
   std::vector<Signature> negatives;
-  bool diffuse = false;
+  bool diffuse = false;  // Re-ranks along the graph of nearest neighbours.
 };
 
 struct Ranking {
   struct Hit {
     Neighbour neighbour;
-    std::optional<double> score;  // Higher is better. None when the divergence gives the order.
+    // Higher is better. It is empty when the divergence gives the order.
+    std::optional<double> score;
   };
 
   std::vector<Hit> hits;
-  bool exact = true;                                // Whether every search behind it was.
-  std::vector<std::shared_ptr<const void>> owners;  // Of what the hits point to.
+  bool exact = true;  // True if every search behind the ranking was exact.
+  // These keep alive what the hits point to.
+  std::vector<std::shared_ptr<const void>> owners;
 };
 
+// Finds the nearest items to one signature, in whichever store holds them.
 using Searcher =
     std::function<absl::StatusOr<SearchResult>(const Signature&, const SearchOptions&)>;
 

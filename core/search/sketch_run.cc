@@ -27,8 +27,12 @@ std::size_t PanelIndex(std::size_t point, int coordinate) {
   return (point / kPanel * kPanelCodes) + (coordinate * kPanel) + (point % kPanel);
 }
 
-// Codes span twelve standard deviations each way.
-double UnitsPerLength(const Sketcher& sketcher) { return kLargestCode / (12 * sketcher.spread()); }
+// Codes span this many standard deviations of the widest coordinate each way.
+constexpr int kDeviationsPerSide = 12;
+
+double UnitsPerLength(const Sketcher& sketcher) {
+  return kLargestCode / (kDeviationsPerSide * sketcher.spread());
+}
 
 // Clamping moves no two points apart, so an outlier keeps its bound.
 Sketch InUnits(Sketch sketch, const Sketcher& sketcher) {
@@ -37,7 +41,7 @@ Sketch InUnits(Sketch sketch, const Sketcher& sketcher) {
   return sketch;
 }
 
-// The first coordinates and the length of the rest, which moves no two sketches apart.
+// Returns the first coordinates and the length of the rest, which moves no two sketches apart.
 template <typename Value>
 std::array<Value, kHead> HeadOf(const Value* sketch, int size) {
   std::array<Value, kHead> head;
@@ -59,9 +63,11 @@ struct Point {
 // Halves the points along their widest coordinate, down to whole leaves.
 void Divide(std::span<Point> points) {
   if (points.size() <= kPanel) return;
+  // The widest coordinate is judged from at most this many points, as it affects only speed.
+  constexpr int kSpreadSample = 128;
   std::array<float, kHead> sums{}, squares{};
   float count = 0;
-  for (std::size_t i = 0; i < points.size(); i += (points.size() / 128) + 1, ++count) {
+  for (std::size_t i = 0; i < points.size(); i += (points.size() / kSpreadSample) + 1, ++count) {
     for (int d = 0; d < kHead; ++d) {
       const auto gap = static_cast<float>(points[i].head[d] - points[0].head[d]);
       sums[d] += gap;
@@ -155,42 +161,53 @@ class SketchRun::Searcher {
         query_(InUnits(query, *run.batch_.sketcher)),
         head_(HeadOf(query_.data(), static_cast<int>(query_.size()))) {}
 
-  // Takes the leaves in ever larger helpings, nearest first, as each narrows the reach for the
-  // next.
-  void Run(std::size_t helping) {
+  // Takes the leaves in ever larger batches, nearest first, since each batch narrows the reach for
+  // the next.
+  void Run(std::size_t batch_size) {
+    constexpr int kSampledLeaves = 512;
+    constexpr int kBatchGrowth = 4;
     const std::size_t count = PanelsFor(run_.batch_.slots.size());
     std::vector<float> distances(PanelsFor(count) * kPanel);
     simd::BoxDistances(head_.data(), run_.low_.data(), run_.high_.data(),
                        static_cast<int>(PanelsFor(count)), distances.data());
     distances.resize(count);
-    // A sample of the leaves' distances says where each helping ends, so that none need be sorted.
-    const std::size_t step = (count / 512) + 1;
+    // A sample of the leaves' distances says where each batch ends, so that the leaves need not be
+    // sorted.
+    const std::size_t step = (count / kSampledLeaves) + 1;
     std::vector<float> sample;
     for (std::size_t leaf = 0; leaf < count; leaf += step) sample.push_back(distances[leaf]);
     std::ranges::sort(sample);
     float done = -1;
     while (done < Limit()) {
-      const float next =
-          helping / step < sample.size() ? std::min(sample[helping / step], Limit()) : Limit();
+      const float next = batch_size / step < sample.size()
+                             ? std::min(sample[batch_size / step], Limit())
+                             : Limit();
       leaves_.clear();
       for (std::uint32_t leaf = 0; leaf < count; ++leaf) {
         if (distances[leaf] > done && distances[leaf] <= next) leaves_.push_back(leaf);
       }
       VisitLeaves();
       done = next;
-      helping *= 4;
+      batch_size *= kBatchGrowth;
     }
   }
 
  private:
-  // In squared units. A code is off by half a unit, and the head's last coordinate by under ten.
+  // Returns the reach in squared code units, widened so that rounding cannot rule out a hit.
   float Limit() const {
-    const double limit =
-        (visitor_.reach() * units_ * (1 + 1e-5)) + (std::sqrt(query_.size()) / 2) + 10;
-    return static_cast<float>(std::min(limit * limit, 1e30));
+    // This relative slack covers the rounding of distances that are summed in floats.
+    constexpr double kFloatSlack = 1e-5;
+    // A code is off by half a unit, and the head's last coordinate by under this many.
+    constexpr int kHeadSlack = 10;
+    // This stands for an infinite reach, and is finite as a float.
+    constexpr double kNoLimit = 1e30;
+    const double limit = (visitor_.reach() * units_ * (1 + kFloatSlack)) +
+                         (std::sqrt(query_.size()) / 2) + kHeadSlack;
+    return static_cast<float>(std::min(limit * limit, kNoLimit));
   }
 
   void VisitLeaves() {
+    // Heads are prefetched this many leaves ahead.
     constexpr std::size_t kAhead = 4;
     const SketchBatch& batch = run_.batch_;
     const float limit = Limit();
@@ -231,7 +248,11 @@ class SketchRun::Searcher {
 };
 
 void SketchRun::Search(const Sketch& query, std::size_t wanted, const Visitor& visitor) const {
-  Searcher(*this, query, visitor).Run(8 + std::min(wanted / 4, batch_.slots.size()));
+  // The first batch of leaves grows with the number of hits that are wanted.
+  constexpr int kMinFirstLeaves = 8;
+  constexpr int kHitsPerLeaf = 4;
+  Searcher(*this, query, visitor)
+      .Run(kMinFirstLeaves + std::min(wanted / kHitsPerLeaf, batch_.slots.size()));
 }
 
 }  // namespace weft

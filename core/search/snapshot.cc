@@ -16,8 +16,10 @@ bool IndexSnapshot::Accepts(Slot slot, const Filter& filter) const {
 // A scan tests the filter in the order of memory, which wins when little is left to compare.
 bool IndexSnapshot::AcceptsFew(const Filter& filter) const {
   if (filter.empty()) return false;
+  // If this many random slots all fail, the filter very likely accepts under 1 % of them.
+  constexpr int kProbes = 500;
   Random random(0);
-  for (int tries = 0; tries < 500; ++tries) {
+  for (int tries = 0; tries < kProbes; ++tries) {
     if (Accepts(random.Below(static_cast<int>(slots_.end())), filter)) return false;
   }
   return true;
@@ -54,7 +56,11 @@ void IndexSnapshot::SearchBounded(const SketchRun& run, const Sketch& sketch, co
 
 std::vector<Slot> IndexSnapshot::ShortList(const SketchRun& run, const Sketch& sketch,
                                            const SearchOptions& options) const {
-  const std::size_t length = 500 + (10 * std::min<std::size_t>(options.k, size_));
+  // Sketches only approximate the order, so the list is much longer than k.
+  constexpr int kShortListBase = 500;
+  constexpr int kShortListPerHit = 10;
+  const std::size_t length =
+      kShortListBase + (kShortListPerHit * std::min<std::size_t>(options.k, size_));
   std::vector<std::pair<double, Slot>> heap;
   run.Search(sketch, length,
              {.reach =

@@ -11,30 +11,33 @@
 
 namespace weft {
 
-// The living items of an index, in slots without gaps, with the sketches of the first of them.
+// The items of an index that have not been removed, renumbered without gaps. The sketches cover the
+// first of them.
 struct PackedIndex {
   std::vector<IndexEntry> entries;
   std::vector<SketchBatch> sketches;
 };
 
-// Later changes do not show in it. Cheap to copy.
+// A view of an index in which later changes do not show. It is cheap to copy, and several threads
+// may search it at once.
 class IndexSnapshot {
  public:
   std::uint64_t revision() const { return revision_; }
   std::size_t size() const { return size_; }
-  // The slots that a search must scan because they have no sketch yet.
+  // Returns the number of slots that a search must scan because they have no sketch yet.
   std::size_t unsketched() const { return slots_.end() - sketched(); }
 
-  // The k accepted items nearest to `query`, or all that there are. They are exact unless the
-  // space has no lower bound, the index is large, and the options allow a short-list.
+  // Returns the k accepted items nearest to `query`, or all that there are. They are exact unless
+  // the space has no lower bound, the index is large, and the options allow a short-list.
   SearchResult Nearest(const float* query, const SearchOptions& options) const;
 
-  // The accepted items, in order of id.
+  // Returns the items that `filter` accepts, in order of id. They are valid while this lives.
   std::vector<IndexEntry> Entries(const Filter& filter = {}) const;
 
-  // The number of items with each label, the empty one included.
+  // Returns the number of items with each label, the empty one included.
   std::map<std::string, std::size_t> CountLabels() const;
 
+  // Returns the contents for saving or compacting. The entries are valid while this lives.
   PackedIndex Packed() const;
 
  private:
@@ -53,7 +56,8 @@ class IndexSnapshot {
 
   const ModelSpace* space_;
   Slots slots_;
-  std::vector<std::shared_ptr<const SketchRun>> runs_;  // Their ranges follow on from slot 0.
+  // Their ranges follow one another from slot 0.
+  std::vector<std::shared_ptr<const SketchRun>> runs_;
   std::size_t size_ = 0;
   std::uint64_t revision_ = 0;
 };
