@@ -14,9 +14,14 @@
 namespace weft {
 namespace {
 
-constexpr int kSamplesAPicture = 4000, kMostPictures = 64, kMostSamples = 6000;
+// Each picture gives a class at most this many samples, so that a large one cannot swamp the rest.
+constexpr int kSamplesPerPicture = 4000;
+// Once a class has this many sets of samples they are thinned into one, to bound the memory.
+constexpr int kMostPictures = 64;
+// A class's model is fitted to at most this many samples.
+constexpr int kMostSamples = 6000;
 
-// Up to `most` of the columns of all `parts`, evenly spread.
+// Returns up to `most` of the columns of all `parts`, evenly spread.
 simd::Planes Joined(const std::vector<simd::Planes>& parts, int most) {
   std::vector<std::pair<const simd::Planes*, int>> columns;
   for (const simd::Planes& part : parts) {
@@ -30,9 +35,11 @@ simd::Planes Joined(const std::vector<simd::Planes>& parts, int most) {
   return joined;
 }
 
-// Each feature averaged over a window that holds several of a texture's elements.
+// Averages each feature over a window that holds several of a texture's elements.
 FeatureMap Averaged(const FeatureMap& map) {
   constexpr double kSigma = 5;
+  // This avoids 0 / 0 far from any valid site.
+  constexpr double kMinWeight = 1e-6;
   FeatureMap averaged{.size = map.size,
                       .features = simd::Planes(FeatureMap::kInvariant, map.size.area()),
                       .valid = map.valid};
@@ -41,7 +48,7 @@ FeatureMap Averaged(const FeatureMap& map) {
   cv::GaussianBlur(weights, total, {}, kSigma);
   for (int d = 0; d < FeatureMap::kInvariant; ++d) {
     cv::GaussianBlur(map.Plane(d).mul(weights), averaged.Plane(d), {}, kSigma);
-    cv::divide(averaged.Plane(d), cv::max(total, 1e-6), averaged.Plane(d));
+    cv::divide(averaged.Plane(d), cv::max(total, kMinWeight), averaged.Plane(d));
   }
   return averaged;
 }
@@ -51,10 +58,11 @@ FeatureMap Averaged(const FeatureMap& map) {
 void TextureLearner::Add(int label, const FeatureMap& texture, const cv::Mat& where) {
   std::vector<simd::Planes>& parts = samples_[label];
   if (parts.size() == kMostPictures) {
-    parts.front() = Joined(parts, 16 * kSamplesAPicture);
+    constexpr int kPicturesAfterThinning = 16;
+    parts.front() = Joined(parts, kPicturesAfterThinning * kSamplesPerPicture);
     parts.resize(1);
   }
-  if (const auto sites = texture.Choose(where, kSamplesAPicture); !sites.empty())
+  if (const auto sites = texture.Choose(where, kSamplesPerPicture); !sites.empty())
     parts.push_back(texture.At(sites, FeatureMap::kInvariant));
 }
 
@@ -64,13 +72,16 @@ void TextureLearner::Discover(const std::vector<FeatureMap>& pictures) {
   std::vector<simd::Planes> parts;
   for (const FeatureMap& picture : pictures) {
     const FeatureMap& map = averaged.emplace_back(Averaged(picture));
-    parts.push_back(map.At(map.Choose(map.valid, kSamplesAPicture), FeatureMap::kInvariant));
+    parts.push_back(map.At(map.Choose(map.valid, kSamplesPerPicture), FeatureMap::kInvariant));
   }
   const Samples samples{.points = Joined(parts, 2 * kMostSamples)};
   if (samples.count() == 0) return;
+  constexpr double kRidge = 0.02;
+  constexpr int kMaxIterations = 25;
   ClassModels groups;
   for (const Gaussian& group :
-       Mixture<Gaussian>::Fit(samples, {.components = classes, .ridge = 0.02, .max_iterations = 25})
+       Mixture<Gaussian>::Fit(
+           samples, {.components = classes, .ridge = kRidge, .max_iterations = kMaxIterations})
            .components) {
     groups.emplace_back(Mixture<Gaussian>{
         .dimension = FeatureMap::kInvariant, .weights = {1}, .components = {group}});
@@ -87,11 +98,14 @@ std::optional<int> TextureLearner::Missing() const {
 }
 
 ClassEvidence TextureLearner::Finish() const {
+  constexpr int kComponents = 4;
+  constexpr double kRidge = 0.05;
   auto models = std::make_shared<ClassModels>(samples_.size());
   tbb::parallel_for(std::size_t{0}, samples_.size(), [&](std::size_t c) {
-    (*models)[c] = FitClassModel(Joined(samples_[c], kMostSamples), 4, 0.05);
+    (*models)[c] = FitClassModel(Joined(samples_[c], kMostSamples), kComponents, kRidge);
   });
   return [models](const Raster& /*raster*/, const FeatureMap& texture) {
+    // A log density this far below the best is clear evidence, and is scaled to a cost of 1.
     constexpr float kCap = 8;
     CostMaps costs = CostsUnder(*models, texture, kCap);
     for (cv::Mat1f& cost : costs) cost /= kCap;
@@ -102,7 +116,7 @@ ClassEvidence TextureLearner::Finish() const {
 ClassEvidence LocalEvidence(LocalModels models, bool relative) {
   return [local = std::make_shared<const LocalModels>(std::move(models)), relative](
              const Raster& raster, const FeatureMap& /*texture*/) -> absl::StatusOr<CostMaps> {
-    // The family words the refusal.
+    // Extract fails here, and its error says what size the family needs.
     if (std::min(raster.width(), raster.height()) < local->family.minimum_side())
       return local->family.Extract({.pixels = raster.pixels}).status();
     const Tiling windows = Tiling::AroundCells(raster.pixels.size(), local->window, local->stride);
@@ -118,11 +132,15 @@ ClassEvidence LocalEvidence(LocalModels models, bool relative) {
           nearest[c] =
               std::min(nearest[c], local->family.space().Divergence(own->data(), reference.data()));
       }
+      // This keeps the ratio finite for a window that equals a reference.
+      constexpr double kDivergenceFloor = 1e-6;
       const double least = std::ranges::min(nearest);
       for (std::size_t c = 0; c < costs.size(); ++c) {
         costs[c](site) = static_cast<float>(
-            relative ? std::min(std::log((nearest[c] + 1e-6) / (least + 1e-6)), 1.0)
-                     : std::min<double>(nearest[c] - least, kImpossible));
+            relative
+                ? std::min(std::log((nearest[c] + kDivergenceFloor) / (least + kDivergenceFloor)),
+                           1.0)
+                : std::min<double>(nearest[c] - least, kImpossible));
       }
     });
     return costs;

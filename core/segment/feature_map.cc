@@ -20,7 +20,7 @@ FeatureMap Empty(const Raster& raster, cv::Size size, int dimension) {
   return map;
 }
 
-// Grey, red-green and yellow-blue.
+// Returns planes of grey, red minus green, and yellow minus blue.
 std::array<cv::Mat1f, 3> Opponents(const Raster& raster) {
   std::array<cv::Mat1f, 3> planes;
   for (cv::Mat1f& plane : planes) plane.create(raster.pixels.size());
@@ -37,8 +37,14 @@ std::array<cv::Mat1f, 3> Opponents(const Raster& raster) {
 
 FeatureMap FeatureMap::OfTexture(const Raster& raster) {
   const GreyImage grey = ToGrey(raster);
+  constexpr int kStride = 2;
+  constexpr float kEigenvalueFloor = 0.02F;
   // The floor is fixed, so that a class looks the same in an example as in any part of a scene.
-  MultiscaleStream stream(grey, std::vector<int>(kScales, simd::kGradientProducts), 2, 0.02F);
+  MultiscaleStream stream(grey, std::vector<int>(kScales, simd::kGradientProducts), kStride,
+                          kEigenvalueFloor);
+  // All features share one ridge, so these weights set how much each counts.
+  constexpr float kOrientationWeight = 2.5F;
+  constexpr int kDensityWeight = 10;
   FeatureMap map = Empty(raster, {stream.width(), stream.height()}, kInvariant + (4 * kScales));
   for (int y = 0; y < stream.height(); ++y) {
     const simd::Planes& raw = stream.Next();
@@ -51,25 +57,34 @@ FeatureMap FeatureMap::OfTexture(const Raster& raster) {
       out(invariant++) = in(at + simd::kEnergy);
       out(invariant++) = in(at + simd::kAnisotropy);
       out(invariant++) =
-          2.5F * (in(at + simd::kFourfoldRe).square() + in(at + simd::kFourfoldIm).square()).sqrt();
-      out(invariant++) = 10 * in(at + simd::kDensity);
+          kOrientationWeight *
+          (in(at + simd::kFourfoldRe).square() + in(at + simd::kFourfoldIm).square()).sqrt();
+      out(invariant++) = kDensityWeight * in(at + simd::kDensity);
       for (int row = simd::kTwofoldRe; row <= simd::kFourfoldIm; ++row)
-        out(oriented++) = 2.5F * in(at + row);
+        out(oriented++) = kOrientationWeight * in(at + row);
     }
     for (int row = stream.RowOf(simd::PairFeature{}, 0);
          row < stream.RowOf(simd::PairFeature{}, kScales - 1); ++row)
       out(invariant++) = in(row);
   }
+  // A difference of this many levels of grey, or of an opponent colour, makes one unit of a
+  // feature.
+  constexpr int kGreyUnit = 24;
+  constexpr int kChromaUnit = 5;
+  // Colour is blurred before it is sampled at every other pixel.
+  constexpr double kColourSigma = 1.2;
   std::array colours = Opponents(raster);
   for (int c = 0; c < 3; ++c) {
-    cv::GaussianBlur(colours[c] / (c == 0 ? 24 : 5), colours[c], {}, 1.2);
+    cv::GaussianBlur(colours[c] / (c == 0 ? kGreyUnit : kChromaUnit), colours[c], {}, kColourSigma);
     cv::resize(colours[c], map.Plane(c), map.size, 0, 0, cv::INTER_LINEAR);
   }
   return map;
 }
 
 FeatureMap FeatureMap::OfPixels(const Raster& raster) {
-  FeatureMap map = Empty(raster, raster.pixels.size(), 7);
+  // There are three colours, and four differences from neighbours.
+  constexpr int kFeatures = 7;
+  FeatureMap map = Empty(raster, raster.pixels.size(), kFeatures);
   const std::array colours = Opponents(raster);
   for (int c = 0; c < 3; ++c) colours[c].copyTo(map.Plane(c));
   cv::Mat padded;
@@ -101,7 +116,7 @@ std::vector<cv::Point> FeatureMap::Choose(const cv::Mat& where, int most) const 
   cv::resize(where, here, size, 0, 0, cv::INTER_NEAREST);
   std::vector<cv::Point> sites;
   cv::findNonZero(here & valid, sites);
-  // At random, since even steps could fall in step with a weave.
+  // Sites are drawn at random, since even steps could fall in step with a weave.
   Random random(0);
   const int count = std::min(static_cast<int>(sites.size()), most);
   for (int i = 0; i < count; ++i)
@@ -112,10 +127,16 @@ std::vector<cv::Point> FeatureMap::Choose(const cv::Mat& where, int most) const 
 
 std::optional<Mixture<Gaussian>> FitClassModel(simd::Planes samples, int components, double ridge) {
   if (samples.columns() == 0) return std::nullopt;
-  components = std::clamp(samples.columns() / (12 * samples.rows()), 1, components);
-  return Mixture<Gaussian>::Fit(
-      {.points = std::move(samples)},
-      {.components = components, .ridge = ridge, .max_iterations = 5, .tolerance = 0.02});
+  // A component needs several samples per dimension to estimate its covariance.
+  constexpr int kSamplesPerDimension = 12;
+  components =
+      std::clamp(samples.columns() / (kSamplesPerDimension * samples.rows()), 1, components);
+  constexpr int kMaxIterations = 5;
+  constexpr double kTolerance = 0.02;
+  return Mixture<Gaussian>::Fit({.points = std::move(samples)}, {.components = components,
+                                                                 .ridge = ridge,
+                                                                 .max_iterations = kMaxIterations,
+                                                                 .tolerance = kTolerance});
 }
 
 CostMaps CostsUnder(const ClassModels& models, const FeatureMap& map, float cap,

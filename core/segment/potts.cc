@@ -12,17 +12,25 @@ namespace {
 const std::array<cv::Point, 8> kSteps{
     {{-1, 0}, {0, -1}, {-1, -1}, {1, -1}, {1, 0}, {0, 1}, {1, 1}, {-1, 1}}};
 
-// Calls `visit(neighbour, weight)`.
+// A diagonal neighbour is sqrt(2) times as far away, so it weighs 1 / sqrt(2).
+constexpr float kDiagonalWeight = 0.7071F;
+
+// Across a strong edge only the fixed share of a weight is left. The two shares sum to 1.
+constexpr float kFixedShare = 0.3F;
+
+constexpr float kContrastShare = 0.7F;
+
+// Calls `visit(neighbour, weight)` for each neighbour of `site` that lies in the grid.
 template <typename Visit>
 void ForEachNeighbour(const PottsProblem& problem, cv::Point site, Visit visit) {
   const cv::Rect grid({}, problem.costs[0].size());
   for (int i = 0; i < std::ssize(kSteps); ++i) {
     const cv::Point other = site + kSteps[i];
     if (!grid.contains(other)) continue;
-    float weight = problem.smoothness * (i % 4 < 2 ? 1 : 0.7071F);
+    float weight = problem.smoothness * (i % 4 < 2 ? 1 : kDiagonalWeight);
     if (!problem.contrast.empty()) {
       const cv::Vec3f gap = problem.contrast(site) - problem.contrast(other);
-      weight *= 0.3F + (0.7F / (1 + gap.dot(gap)));
+      weight *= kFixedShare + (kContrastShare / (1 + gap.dot(gap)));
     }
     visit(other, weight);
   }
@@ -35,11 +43,14 @@ std::vector<cv::Point> FreeSites(const PottsProblem& problem) {
   return sites;
 }
 
-// Returns whether any site changed.
+// The weights of a site's eight neighbours sum to at most 4 + 4 / sqrt(2), which this rounds up.
+constexpr float kTotalNeighbourWeight = 6.83F;
+
+// Offers `label` to all free sites by one minimum cut, and returns whether any site changed.
 bool Expand(const PottsProblem& problem, const std::vector<cv::Point>& free, int label,
             cv::Mat1b& labels, cv::Mat1i& vertices) {
-  // A site that the label costs more than all its neighbours could save cannot take it.
-  const float hopeless = 6.83F * problem.smoothness;
+  // A site cannot take a label that costs it more than all its neighbours could save.
+  const float hopeless = kTotalNeighbourWeight * problem.smoothness;
   std::vector<cv::Point> sites;
   for (const cv::Point site : free) {
     const bool open = labels(site) != label &&
@@ -61,7 +72,7 @@ bool Expand(const PottsProblem& problem, const std::vector<cv::Point>& free, int
         to_take += labels(other) == label ? 0 : weight;
         return;
       }
-      // Two sites that differ now pay unless both take the label.
+      // Two sites with different labels pay unless both take this one.
       const float half = labels(other) == own ? 0 : weight / 2;
       to_keep += half;
       if (vertices(other) < vertex)

@@ -55,22 +55,26 @@ class Refiner {
         pinned_(pinned),
         smoothness_(static_cast<float>(smoothness)) {}
 
-  // Leaves in `costs` the evidence that the regions were last decided on.
+  // Returns the labels, and leaves in `costs` the evidence that the regions were last decided on.
   cv::Mat1b Run(CostMaps& costs) {
+    // These weigh the Potts prior against costs on which 1 is clear evidence.
+    constexpr float kFirstSmoothness = 0.6F;
+    constexpr float kRefitSmoothness = 0.5F;
+    constexpr int kRefits = 2;
     classes_ = static_cast<int>(costs.size());
     const cv::Size coarse = (texture_.size + cv::Size(1, 1)) / 2;
     const CostMaps given = costs = Resized(std::move(costs), coarse);
     labels_ = CheapestLabels(costs);
-    Cut({.costs = costs, .smoothness = 0.6F}, 2);
-    for (int round = 0; round < 2; ++round) {
+    Cut({.costs = costs, .smoothness = kFirstSmoothness}, 2);
+    for (int round = 0; round < kRefits; ++round) {
       // The given evidence keeps a share, so that a region cannot drift away from its class.
-      constexpr float kCap = 12, kGiven = 0.3F;
+      constexpr float kCap = 12, kGivenShare = 0.3F;
       costs = Resized(CostsUnder(OwnModels(texture_, {.inset = 2, .components = 3, .ridge = 0.1}),
                                  texture_, kCap),
                       coarse);
       for (int label = 0; label < classes_; ++label)
-        costs[label] = (costs[label] * ((1 - kGiven) / kCap)) + (given[label] * kGiven);
-      Cut({.costs = costs, .smoothness = 0.5F}, 1);
+        costs[label] = (costs[label] * ((1 - kGivenShare) / kCap)) + (given[label] * kGivenShare);
+      Cut({.costs = costs, .smoothness = kRefitSmoothness}, 1);
     }
     labels_ = Resized(labels_, raster_.pixels.size(), cv::INTER_NEAREST);
     const FeatureMap pixels = FeatureMap::OfPixels(raster_);
@@ -87,19 +91,21 @@ class Refiner {
   }
 
   struct Fitting {
-    int inset;      // Samples lie at least this many sites within their regions,
-    int depth = 0;  // and at most this many, unless it is 0.
+    int inset;      // Samples lie at least this many sites within their regions.
+    int depth = 0;  // They lie at most this many sites within, unless it is 0.
     int components;
     double ridge;
   };
 
-  // Each class as it looks in this picture.
+  // Fits a model of each class as it looks in this picture.
   ClassModels OwnModels(const FeatureMap& map, const Fitting& fitting) const {
     const cv::Mat1b edge = NearBoundaries(labels_, fitting.inset),
                     allowed = fitting.depth == 0 ? cv::Mat1b(labels_.size(), 255)
                                                  : NearBoundaries(labels_, fitting.depth);
     ClassModels models(classes_);
     tbb::parallel_for(0, classes_, [&](int label) {
+      // A region with fewer than kLeast inner sites is sampled at its edge too. kMost bounds the
+      // time of a fit.
       constexpr int kLeast = 100, kMost = 3000;
       const cv::Mat own = (labels_ == label) & allowed;
       std::vector<cv::Point> sites = map.Choose(own & ~edge, kMost);
@@ -112,20 +118,26 @@ class Refiner {
 
   // Lets each boundary move by up to `reach` pixels.
   void SettleBoundaries(const FeatureMap& pixels, const CostMaps& regional, int reach) {
+    // No one pixel counts for more than this much log density.
     constexpr float kCap = 4;
+    // The regions' evidence keeps a say beside that of single pixels.
+    constexpr double kRegionalWeight = 0.5;
+    // A step of this many levels of grey, or of an opponent colour, counts as an edge.
+    constexpr int kGreyEdge = 30;
+    constexpr int kChromaEdge = 10;
     PottsProblem problem{.smoothness = 3, .free = NearBoundaries(labels_, reach)};
     if (cv::countNonZero(problem.free) == 0) return;
     problem.costs = CostsUnder(
         OwnModels(pixels, {.inset = reach / 3, .depth = 30, .components = 5, .ridge = 1}), pixels,
         kCap, problem.free);
     for (int label = 0; label < classes_; ++label) {
-      problem.costs[label] +=
-          0.5 * Resized(cv::Mat1f(cv::min(regional[label], 1)), pixels.size, cv::INTER_LINEAR);
+      problem.costs[label] += kRegionalWeight * Resized(cv::Mat1f(cv::min(regional[label], 1)),
+                                                        pixels.size, cv::INTER_LINEAR);
       problem.costs[label].setTo(kImpossible, ~Near(labels_ == label, reach));
     }
-    cv::merge(
-        std::vector<cv::Mat>{pixels.Plane(0) / 30, pixels.Plane(1) / 10, pixels.Plane(2) / 10},
-        problem.contrast);
+    cv::merge(std::vector<cv::Mat>{pixels.Plane(0) / kGreyEdge, pixels.Plane(1) / kChromaEdge,
+                                   pixels.Plane(2) / kChromaEdge},
+              problem.contrast);
     Cut(std::move(problem), 1);
   }
 
@@ -138,10 +150,14 @@ class Refiner {
 };
 
 cv::Mat1b Confidence(const CostMaps& costs, const cv::Mat1b& labels, double sharpness) {
+  // This avoids dividing by 0.
+  constexpr float kMinTotal = 1e-20F;
+  // The cap keeps the odds far above kMinTotal, even where every class is unlikely.
+  constexpr int kMaxCost = 30;
   CostMaps odds(costs.size());
-  cv::Mat1f total(costs[0].size(), 1e-20F);
+  cv::Mat1f total(costs[0].size(), kMinTotal);
   for (std::size_t label = 0; label < costs.size(); ++label) {
-    cv::blur(cv::min(costs[label] * sharpness, 30), odds[label], {3, 3});
+    cv::blur(cv::min(costs[label] * sharpness, kMaxCost), odds[label], {3, 3});
     cv::exp(-odds[label], odds[label]);
     total += odds[label];
   }
@@ -165,7 +181,9 @@ absl::StatusOr<Segmentation> Segment(const Raster& raster, const ClassEvidence& 
   Segmentation result;
   if (options.method == SegmentMethod::kRefined) {
     result.labels = Refiner(raster, texture, pinned, options.smoothness).Run(costs);
-    result.confidence = Confidence(costs, result.labels, 8);
+    // These costs were scaled so that 1 is clear evidence, which a softmax needs scaled up again.
+    constexpr int kSharpness = 8;
+    result.confidence = Confidence(costs, result.labels, kSharpness);
   } else {
     // Minus the log of a softmax is the divergence itself, but for a term that all classes share.
     cv::Mat1b labels = CheapestLabels(costs);

@@ -11,11 +11,10 @@ inline constexpr int kMaxSegmentClasses = 64;
 inline constexpr std::uint8_t kNoLabel = 255;
 
 enum class SegmentMethod : std::uint8_t {
-  // Graph cuts on the evidence; then models of the regions as they look in this picture,
-  // orientation
-  // included; then a cut along each boundary at full resolution.
+  // Runs graph cuts on the evidence, then again on models of the regions as they look in this
+  // picture, orientation included, and last along each boundary at full resolution.
   kRefined,
-  // Berthoumieu's: a softmax of the evidence, a Potts prior, and ICM.
+  // Berthoumieu's method takes a softmax of the evidence and a Potts prior, and runs ICM.
   kSlides,
 };
 
@@ -25,11 +24,13 @@ struct SegmentOptions {
 };
 
 struct Segmentation {
-  cv::Mat1b labels;      // kNoLabel where a pixel is not valid.
-  cv::Mat1b confidence;  // From 0 to 255: the label's share of a softmax of the local evidence.
+  cv::Mat1b labels;  // A pixel that is not valid holds kNoLabel.
+  // The label's share of a softmax of the local evidence, from 0 to 255.
+  cv::Mat1b confidence;
 };
 
-// `pinned` is empty, or has the label that each pixel must take, or kNoLabel.
+// Segments `raster` into the classes of `evidence`. `pinned` is either empty, or gives each pixel
+// the label that it must take, or kNoLabel to leave it free.
 absl::StatusOr<Segmentation> Segment(const Raster& raster, const ClassEvidence& evidence,
                                      const cv::Mat1b& pinned, const SegmentOptions& options);
 
