@@ -130,14 +130,16 @@ void GaussianSpace::Lift(const float* row, const float* origin, float* moments,
 }
 
 struct GaussianSpace::Lifted {
-  // Half of each divergence from these rows to those of `other`.
+  // Returns one of the two products whose sum is each divergence from these rows to those of
+  // `other`.
   simd::Planes Times(const Lifted& other) const {
     simd::Planes products = simd::Planes::Uninitialised(moments.rows(), other.naturals.columns());
     simd::MatrixProduct(moments, other.naturals, products);
     return products;
   }
 
-  simd::Planes moments, naturals;  // A row a model, and a column a model.
+  // A model is a row of `moments` and a column of `naturals`.
+  simd::Planes moments, naturals;
 };
 
 GaussianSpace::Lifted GaussianSpace::LiftAll(std::span<const float* const> rows,

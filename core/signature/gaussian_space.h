@@ -10,22 +10,26 @@
 
 namespace weft {
 
+// One factor of the product: its dimension, and the weight of its divergence.
 struct GaussianBlock {
   int dimension = 0;
   double weight = 1;
 };
 
+// Reads the Gaussian that `term` locates in `row`.
 Gaussian GaussianOf(const GaussianTerm& term, const float* row);
 
-// The SPD matrix P for which J = tr(P1^-1 P2 + P2^-1 P1) / 2 - size, with means taken from
-// `origin`.
+// Returns the positive-definite matrix P = [[S + m m', m], [m', 1]], with S the covariance and m
+// the mean less `origin`. Then J = tr(P1^-1 P2 + P2^-1 P1) / 2 - size.
 Eigen::MatrixXd Embedded(const Gaussian& gaussian, const Eigen::VectorXd& origin);
 
-// The parameters are every block's mean, then every block's covariance as its upper triangle.
+// The space of such products. The parameters are every block's mean, then every block's covariance
+// as its upper triangle.
 class GaussianSpace : public ModelSpace {
  public:
   explicit GaussianSpace(const std::vector<GaussianBlock>& blocks);
 
+  // These convert between one Gaussian per block and the parameters of a row.
   std::vector<float> Pack(std::span<const Gaussian> gaussians) const;
   std::vector<Gaussian> Unpack(const float* row) const;
 

@@ -12,8 +12,12 @@ namespace weft {
 namespace {
 
 NormalRule NormalsFor(const MixtureLayout& layout) {
+  // With this many points per component, the tests hold J within 10 % of Monte Carlo.
+  constexpr int kMinPoints = 64;
+  constexpr int kPointsPerDimension = 8;
   if (!layout.monte_carlo)
-    return FixedNormals(layout.dimension, simd::Padded(std::max(64, 8 * layout.dimension)));
+    return FixedNormals(layout.dimension,
+                        simd::Padded(std::max(kMinPoints, kPointsPerDimension * layout.dimension)));
   Random random(layout.monte_carlo->seed);
   const int count = simd::Padded(layout.monte_carlo->samples);
   return {.points = RandomNormals(layout.dimension, count, random),
@@ -50,7 +54,10 @@ absl::Status MixtureSpace<Component>::Derive(float* row) const {
     mixture.weights.push_back(*at);
     mixture.components.push_back(*component);
   }
-  if (std::abs(std::reduce(mixture.weights.begin(), mixture.weights.end()) - 1) > 1e-3) {
+  // Weights are stored as floats, so their sum is not exactly 1.
+  constexpr double kWeightTolerance = 1e-3;
+  if (std::abs(std::reduce(mixture.weights.begin(), mixture.weights.end()) - 1) >
+      kWeightTolerance) {
     return InvalidArgument("the weights in the signature do not sum to 1");
   }
   row[parameter_count()] = static_cast<float>(mixture.size());
@@ -106,7 +113,7 @@ double MixtureSpace<Component>::Divergence(const float* a, const float* b) const
   return std::max(least, 0.0);
 }
 
-// The Gaussian with the same moments.
+// A mixture's surrogate is the Gaussian with the same moments.
 template <typename Component>
 void MixtureSpace<Component>::AddSurrogate(const float* row, Surrogate& surrogate) const {
   const int size = layout_.dimension;
@@ -123,7 +130,9 @@ void MixtureSpace<Component>::AddSurrogate(const float* row, Surrogate& surrogat
   moments.mean /= moments.weight;
   moments.covariance =
       (moments.covariance / moments.weight) - (moments.mean * moments.mean.transpose());
-  surrogate.parts.push_back({.gaussian = Gaussian::Fit(moments, 1e-6)});
+  // This keeps the covariance positive definite.
+  constexpr double kRidge = 1e-6;
+  surrogate.parts.push_back({.gaussian = Gaussian::Fit(moments, kRidge)});
 }
 
 template class MixtureSpace<Gaussian>;

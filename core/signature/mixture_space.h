@@ -10,24 +10,27 @@
 
 namespace weft {
 
+// Options for estimating the divergence from random points.
 struct MonteCarlo {
-  int samples = 1024;  // For each component.
+  int samples = 1024;  // Each component gets this many points.
   std::uint64_t seed = 0;
 };
 
 struct MixtureLayout {
   int dimension = 3;
-  int components = 3;  // At most.
-  // Above 1, the divergence is the least over this many equal turns of one model against the other.
+  int components = 3;  // A mixture may have fewer components than this, but not more.
+  // If this is above 1, the divergence is the least over this many equal turns of one model against
+  // the other.
   int turns = 1;
-  // The thesis's estimate: the mean log ratio over random points. Without it, with r the log ratio,
-  // J = E_p[r tanh(r / 2)] + E_q[r tanh(r / 2)] is summed over a small fixed point set. That
-  // integrand is never negative and vanishes as p nears q, so it needs far fewer points.
+  // If set, the divergence is the thesis's estimate, which is the mean log ratio over random
+  // points. Otherwise, with r the log ratio, J = E_p[r tanh(r / 2)] + E_q[r tanh(r / 2)] is summed
+  // over a small fixed point set. That integrand is never negative and vanishes as p nears q, so it
+  // needs far fewer points.
   std::optional<MonteCarlo> monte_carlo;
 };
 
-// The parameters are each component's weight and then its own parameters. Unused components come
-// last, and are all 0.
+// The space of mixtures of one layout. The parameters are each component's weight and then its own
+// parameters. Unused components come last, and are all 0.
 template <typename Component>
 class MixtureSpace : public ModelSpace {
  public:
@@ -43,8 +46,8 @@ class MixtureSpace : public ModelSpace {
   void AddSurrogate(const float* row, Surrogate& surrogate) const override;
 
  private:
-  // After the parameters: the number of components in use; the kernels at each turn; the rows of
-  // the points; their weights; and the mixture's own log density at them.
+  // After the parameters, a row holds the number of components in use, the kernels at each turn,
+  // the rows of the points, their weights, and the mixture's own log density at them.
   std::size_t kernels_at(int turn) const {
     return parameter_count() + 1 + (turn * layout_.components * kernel_size_);
   }

@@ -44,8 +44,9 @@ absl::StatusOr<Signature> ModelSpace::FromParameters(std::span<const float> para
     return InvalidArgument("the signature has {} values, and its parameters call for {}",
                            parameters.size(), parameter_count());
   }
-  // Far above any fitted value, and low enough that no divergence overflows.
-  const auto in_range = [](float value) { return std::abs(value) < 1e12F; };
+  constexpr float kMaxValue = 1e12F;
+  // The limit is far above any fitted value, and low enough that no divergence overflows.
+  const auto in_range = [](float value) { return std::abs(value) < kMaxValue; };
   if (!std::ranges::all_of(parameters, in_range)) {
     return InvalidArgument("the signature has a value that is not a number below 1e12");
   }

@@ -56,12 +56,15 @@ constexpr auto kColourEdgeUses =
                                              {simd::kColourSlope, 0, 15},
                                              {simd::kColourEnergy, 1, 0.2},
                                              {simd::kColourSlope, 1, 11}});
-// Grey, red minus green, and yellow minus blue.
+// These weigh grey, red minus green, and yellow minus blue.
 constexpr std::array kColourWeights{0.02, 0.06, 0.08};
 
+// Colour edges are measured only at the third scale, where sigma is 2.8.
 constexpr int kScales = 4, kColourScale = 2;
 constexpr int kTexture = kScaleUses.size() + kPairUses.size() + kCurvatureUses.size();
 constexpr int kColourEdges = kColourEdgeUses.size(), kColours = kColourWeights.size();
+// These weigh the two colour Gaussians' divergences beside that of texture, at a colour_weight of
+// 1.
 constexpr double kColourEdgeShare = 0.15, kColourShare = 0.05;
 // Widening every Gaussian lets the shape of the spread count for more beside the mean.
 constexpr double kSpread = 2.5;
@@ -72,7 +75,7 @@ struct Options {
   double colour_weight = 1;
   double chroma_weight = 1;
   bool standardise = false;
-  std::vector<double> weights;  // One a feature.
+  std::vector<double> weights;  // Holds one factor per feature, or is empty.
 };
 
 template <typename Uses>
@@ -103,7 +106,8 @@ Moments AlongAxes(const Moments& raw) {
   return Transform(map, raw);
 }
 
-// Of the texture's features, and of the colour edges', which are all 0 for a grey image.
+// Returns the moments of the texture's features, and those of the colour edges, which are all 0 for
+// a grey image.
 std::array<Moments, 2> LocalMoments(const GreyImage& image, int stride, float floor) {
   std::array<int, kScales> products{simd::kGradientProducts, simd::kCurvatureProducts,
                                     simd::kCurvatureProducts, simd::kCurvatureProducts};
@@ -172,8 +176,12 @@ class Multiscale : public Extractor {
     };
     const GreyImage image = ToGrey(raster, add_row, with_colour);
     const Moments colour = colours.Finish();
-    // Mostly relative, so that dim data keeps its texture.
-    const double floor = (1e-5 * colour.covariance(0, 0)) + (options_.standardise ? 1e-8 : 1e-4);
+    constexpr double kRelativeFloor = 1e-5;
+    constexpr double kAbsoluteFloor = 1e-4;
+    constexpr double kStandardisedFloor = 1e-8;
+    // The floor is mostly relative to the variance of grey, so that dim data keeps its texture.
+    const double floor = (kRelativeFloor * colour.covariance(0, 0)) +
+                         (options_.standardise ? kStandardisedFloor : kAbsoluteFloor);
     auto [texture, edges] =
         LocalMoments(image, StrideFor(colour.weight), static_cast<float>(floor));
     // Contrast adds the same to the log energy at every scale.
@@ -189,7 +197,9 @@ class Multiscale : public Extractor {
  private:
   // The stride only thins the samples of the same field, so it may follow the image's size.
   int StrideFor(double pixels) const {
-    return options_.stride.value_or(pixels < 100 * 100 ? 2 : 4);
+    // A smaller image is sampled more densely, so that it still gives enough samples.
+    constexpr int kSmallImagePixels = 100 * 100;
+    return options_.stride.value_or(pixels < kSmallImagePixels ? 2 : 4);
   }
 
   Gaussian Model(const Moments& moments, int first_feature) const {

@@ -9,9 +9,9 @@
 namespace weft {
 
 std::unique_ptr<Extractor> MakeMultiscale(Settings& settings);
-// Weighs colour more.
+// This variant weighs colour more.
 std::unique_ptr<Extractor> MakeMultiscaleColour(Settings& settings);
-// Ignores colour, brightness and contrast.
+// This variant ignores colour, brightness and contrast.
 std::unique_ptr<Extractor> MakeMultiscaleGrey(Settings& settings);
 
 }  // namespace weft

@@ -21,9 +21,11 @@ const std::array<Complex, kCount>& RootsOfUnity() {
   return kRoots;
 }
 
-// The least value of Re(first u + second u^2) on the unit circle.
+// Returns the least value of Re(first u + second u^2) on the unit circle.
 double LeastOnCircle(Complex first, Complex second) {
   constexpr int kCoarse = 24;
+  // Each dip is found on the coarse grid, close enough for a few Newton steps to finish.
+  constexpr int kNewtonSteps = 4;
   const auto value = [&](Complex u) { return ((first + (second * u)) * u).real(); };
   const auto& grid = RootsOfUnity<kCoarse>();
   std::array<double, kCoarse> values{};
@@ -34,7 +36,7 @@ double LeastOnCircle(Complex first, Complex second) {
     if (values[k] >= values[(k + 1) % kCoarse] || values[k] > values[(k + kCoarse - 1) % kCoarse])
       continue;
     Complex u = grid[k];
-    for (int step = 0; step < 4; ++step) {
+    for (int step = 0; step < kNewtonSteps; ++step) {
       const double slope = -((first + (2.0 * second * u)) * u).imag(),
                    bend = -((first + (4.0 * second * u)) * u).real();
       if (bend <= 0) break;
@@ -58,7 +60,7 @@ absl::Status TurningGaussianSpace::Derive(float* row) const {
 }
 
 double TurningGaussianSpace::Divergence(const float* a, const float* b) const {
-  // Always the same one turns, so that rounding cannot break the symmetry.
+  // The same one of the two always turns, so that rounding cannot break the symmetry.
   if (std::ranges::lexicographical_compare(ParametersOf(b), ParametersOf(a))) std::swap(a, b);
   const auto& roots = RootsOfUnity<kTurns>();
   double mean = 0, sampled = std::numeric_limits<double>::max();

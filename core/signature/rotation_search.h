@@ -7,8 +7,8 @@
 
 namespace weft {
 
-// For a Gaussian over log-Euclidean vectors. Its divergence under a turn by a is a trigonometric
-// polynomial of degree 2 in 2a, so five turns give it at every angle.
+// The space of one Gaussian over log-Euclidean vectors. Its divergence under a turn by a is a
+// trigonometric polynomial of degree 2 in 2a, so five turns give it at every angle.
 class TurningGaussianSpace : public ModelSpace {
  public:
   explicit TurningGaussianSpace(int dimension)
@@ -25,8 +25,8 @@ class TurningGaussianSpace : public ModelSpace {
   GaussianSpace fixed_;
 };
 
-// For models that must be fitted again at each angle, as when a neighbourhood turns with the
-// tensors. The parameters are those of `turns` models, one after the other.
+// The space of models that must be fitted again at each angle, as when a neighbourhood turns with
+// the tensors. The parameters are those of `turns` models of `fixed`, one after the other.
 class OrbitSpace : public ModelSpace {
  public:
   OrbitSpace(std::shared_ptr<const ModelSpace> fixed, int turns)

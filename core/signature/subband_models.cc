@@ -14,10 +14,12 @@
 namespace weft {
 namespace {
 
-// Well under the noise of rounding to 8 bits. It gives a flat area a logarithm and a covariance.
+// This floor is well under the noise of rounding to 8 bits. It gives a flat area a logarithm and a
+// covariance.
 constexpr float kFloor = 0.05F;
 constexpr double kRidge = kFloor * kFloor;
-constexpr int kMostSamples = 4096;  // For the iterative fits.
+// The iterative fits use at most this many neighbourhoods, which bounds their time.
+constexpr int kMostSamples = 4096;
 
 using PlaneList = std::vector<const simd::Planes*>;
 
@@ -31,8 +33,8 @@ PlaneList SignedParts(const SubbandView& view) {
   return parts;
 }
 
-// The logs of the magnitudes that a marginal describes: of each signed part, or of each
-// coefficient.
+// Returns the logs of the magnitudes that a marginal describes, which are those of each signed
+// part, or of each coefficient.
 std::vector<simd::Planes> LogsOf(const SubbandView& view, Marginal marginal) {
   std::vector<simd::Planes> logs;
   const auto add = [&](const simd::Planes& re, const simd::Planes* im) {
@@ -77,8 +79,10 @@ void ForEachNeighbourhoodRow(const PlaneList& planes, Visit visit) {
   }
 }
 
-// About 0, which is the mean that detail coefficients have.
+// Fits a Gaussian with mean 0, which is the mean that detail coefficients have.
 Gaussian NeighbourhoodGaussian(const PlaneList& planes, const cv::Mat1b& valid, double ridge) {
+  // This share of the total variance keeps the covariance well conditioned at any scale.
+  constexpr double kRelativeRidge = 1e-5;
   MomentAccumulator accumulator(kSubbandNeighbourhood);
   simd::Planes weights(1, planes[0]->columns());
   ForEachNeighbourhoodRow(planes, [&](const auto& rows, int count, int y) {
@@ -87,7 +91,7 @@ Gaussian NeighbourhoodGaussian(const PlaneList& planes, const cv::Mat1b& valid, 
   });
   Moments moments = accumulator.Finish();
   moments.mean.setZero();
-  return Gaussian::Fit(moments, ridge + (1e-5 * moments.covariance.trace()));
+  return Gaussian::Fit(moments, ridge + (kRelativeRidge * moments.covariance.trace()));
 }
 
 simd::Planes NeighbourhoodSamples(const PlaneList& planes, const cv::Mat1b& valid) {
@@ -113,12 +117,15 @@ simd::Planes NeighbourhoodSamples(const PlaneList& planes, const cv::Mat1b& vali
 void Gaussianise(const GeneralisedGamma& model, const PlaneList& signs,
                  std::vector<simd::Planes>& logs) {
   constexpr int kKnots = 65;
-  constexpr float kStep = 0.2F;  // From the floor to far above any coefficient of 8-bit data.
+  // The knots run from the floor to far above any coefficient of 8-bit data.
+  constexpr float kStep = 0.2F;
+  // A probability of 0 or 1 would have an infinite quantile.
+  constexpr double kMinTail = 1e-6;
   const float first = std::log(kFloor);
   std::array<float, kKnots + 1> table{};
   for (int k = 0; k <= kKnots; ++k) {
     const double place =
-        std::clamp(model.Cdf(first + (static_cast<float>(k) * kStep)), 1e-6, 1 - 1e-6);
+        std::clamp(model.Cdf(first + (static_cast<float>(k) * kStep)), kMinTail, 1 - kMinTail);
     table[k] = static_cast<float>(std::numbers::sqrt2 *
                                   boost::math::erf_inv(signs.empty() ? (2 * place) - 1 : place));
   }
@@ -144,6 +151,8 @@ SubbandModel MarginalModel(Marginal marginal) {
 }
 
 SubbandModel CopulaModel(Marginal marginal, double marginal_weight) {
+  // The values are standard normal, so this is small beside their variance of 1.
+  constexpr double kNormalRidge = 1e-3;
   const auto dependence = NeighbourhoodSpace();
   const auto fit = [marginal, dependence](const SubbandView& view) {
     std::vector<simd::Planes> logs = LogsOf(view, marginal);
@@ -151,7 +160,7 @@ SubbandModel CopulaModel(Marginal marginal, double marginal_weight) {
     Gaussianise(model, marginal == Marginal::kGaussian ? SignedParts(view) : PlaneList(), logs);
     PlaneList normals;
     for (const simd::Planes& plane : logs) normals.push_back(&plane);
-    const Gaussian joint = NeighbourhoodGaussian(normals, view.valid, 1e-3);
+    const Gaussian joint = NeighbourhoodGaussian(normals, view.valid, kNormalRidge);
     const Eigen::MatrixXd to_correlation =
         joint.covariance.diagonal().cwiseSqrt().cwiseInverse().asDiagonal();
     std::vector<float> parameters = MarginalSpace::Pack(model);

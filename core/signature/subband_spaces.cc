@@ -27,8 +27,12 @@ GeneralisedGamma MarginalAt(const float* row) {
 std::size_t MarginalSpace::row_size() const { return parameter_count() + (2 * kTerms); }
 
 absl::Status MarginalSpace::Derive(float* row) const {
-  if (std::abs(row[0]) > 200 || row[1] < 0.99 * GeneralisedGamma::kLeastShape ||
-      row[1] > 1.01 * GeneralisedGamma::kMostShape) {
+  constexpr int kMaxLogScale = 200;
+  // The limits on the shape have some slack, since it was rounded to a float.
+  constexpr double kSlackBelow = 0.99;
+  constexpr double kSlackAbove = 1.01;
+  if (std::abs(row[0]) > kMaxLogScale || row[1] < kSlackBelow * GeneralisedGamma::kLeastShape ||
+      row[1] > kSlackAbove * GeneralisedGamma::kMostShape) {
     return InvalidArgument("a scale or a shape in the signature is out of range");
   }
   const Terms terms = GeneralisedGamma(marginal_, row[0], row[1]).terms();
@@ -47,7 +51,8 @@ double MarginalSpace::Divergence(const float* a, const float* b) const {
   return weight_ * std::max(p.DivergenceTo(q) + q.DivergenceTo(p), 0.0);
 }
 
-// Twice the root of each bin's probability, which has the same metric as J between near models.
+// The coordinates are twice the root of each bin's probability, which has the same metric as J
+// between near models.
 void MarginalSpace::AddSurrogate(const float* row, Surrogate& surrogate) const {
   constexpr int kBins = 24;
   constexpr double kFirstLog = -4, kBinWidth = 0.5;
@@ -68,8 +73,8 @@ absl::StatusOr<Signature> MarginalSpace::Barycentre(std::span<const float* const
 }
 
 EllipticalSpace::EllipticalSpace(Profile profile, int dimension) : dimension_(dimension) {
-  // The b of Berkane, Oden and Bentler's metric, 2b tr(dL^2) + (b - 1/4) tr(dL)^2, at the shapes
-  // that subbands usually have. A SIRV has the Gaussian's.
+  // This is the b of Berkane, Oden and Bentler's metric, 2b tr(dL^2) + (b - 1/4) tr(dL)^2, at the
+  // shapes that subbands usually have. A SIRV has the Gaussian's.
   constexpr double kPower = 0.5, kFreedom = 5;
   const double p = dimension;
   curvature_ =

@@ -10,7 +10,8 @@
 
 namespace weft {
 
-// The parameters are the log of the scale, and the shape.
+// The space of one marginal, under `weight` times the Jeffrey divergence. The parameters are the
+// log of the scale, and the shape.
 class MarginalSpace : public ModelSpace {
  public:
   MarginalSpace(Marginal marginal, double weight) : marginal_(marginal), weight_(weight) {}
@@ -34,9 +35,10 @@ class MarginalSpace : public ModelSpace {
   double weight_;
 };
 
-// The squared length of the straight line between two models in the logarithms of their scatter and
-// of their spread, under the Fisher metric of a typical shape. The parameters are the first,
-// packed, and then the second.
+// The space of elliptical models. Its divergence is the squared length of the straight line between
+// two models in the logarithms of their scatter and of their spread, under the Fisher metric of a
+// typical shape. A ProductSpace takes the root. The parameters are the log of the scatter, packed,
+// and then the log of the spread.
 class EllipticalSpace : public ModelSpace {
  public:
   EllipticalSpace(Profile profile, int dimension);
@@ -59,8 +61,9 @@ class EllipticalSpace : public ModelSpace {
   double curvature_;
 };
 
-// Independent parts, whose parameters follow one another. Their divergences add up; geodesic ones
-// must be squared, and the result is the root of their sum.
+// The space of models with independent parts, whose parameters follow one another. Their
+// divergences add up. Geodesic parts must give squared distances, and the result is then the root
+// of their sum. All parts must have the same measure.
 class ProductSpace : public ModelSpace {
  public:
   explicit ProductSpace(std::vector<std::shared_ptr<const ModelSpace>> parts);
@@ -79,7 +82,8 @@ class ProductSpace : public ModelSpace {
 
  private:
   std::vector<std::shared_ptr<const ModelSpace>> parts_;
-  std::vector<std::size_t> starts_;  // Of each part's own row, and then the end.
+  // Holds where each part's own row starts, and then where the last ends.
+  std::vector<std::size_t> starts_;
 };
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// A stand-in for a model that is simple enough to index.
+// A simpler model that is indexed in place of the real one.
 #pragma once
 
 #include <vector>
@@ -7,8 +7,9 @@
 
 namespace weft {
 
-// Between two near models, the weighted divergences of their Gaussians and the squared distance of
-// their coordinates add up to about their own divergence, or to its square if that is geodesic.
+// A surrogate is some weighted Gaussians and some Euclidean coordinates. Between two near models,
+// the weighted divergences of their Gaussians and the squared distance of their coordinates add up
+// to about their own divergence, or to its square if that is geodesic.
 struct Surrogate {
   struct Part {
     Gaussian gaussian;

@@ -8,12 +8,12 @@
 namespace weft {
 namespace {
 
-// Keeps a bound that is found in floats below a divergence that is found in doubles.
-constexpr float kBelow = 0.9999F;
+// This factor keeps a bound that is found in floats below a divergence that is found in doubles.
+constexpr float kRoundingMargin = 0.9999F;
 
 LogTensor TensorOf(const float* row) { return {.t = row[0], .z = {row[1], row[2]}}; }
 
-// Half the squared log-Euclidean distance, which the affine-invariant one is never below.
+// Returns half the squared log-Euclidean distance, which the affine-invariant one is never below.
 float FlatGap(const float* a, const float* b) {
   const float t = a[0] - b[0], re = a[1] - b[1], im = a[2] - b[2];
   return (t * t) + (re * re) + (im * im);
@@ -33,7 +33,7 @@ double MeanSpace::Divergence(const float* a, const float* b) const {
 
 void MeanSpace::LowerBounds(const float* query, std::span<const float* const> rows,
                             float* out) const {
-  for (const float* row : rows) *out++ = kBelow * std::sqrt(2 * FlatGap(query, row));
+  for (const float* row : rows) *out++ = kRoundingMargin * std::sqrt(2 * FlatGap(query, row));
 }
 
 absl::Status RiemannianSpace::Derive(float* row) const {
@@ -60,7 +60,8 @@ void RiemannianSpace::LowerBounds(const float* query, std::span<const float* con
   for (const float* row : rows) {
     const float widths =
         (query[kVariance] - row[kVariance]) * (row[kPrecision] - query[kPrecision]) / 2;
-    *out++ = kBelow * (widths + (FlatGap(query, row) * (query[kPrecision] + row[kPrecision])));
+    *out++ =
+        kRoundingMargin * (widths + (FlatGap(query, row) * (query[kPrecision] + row[kPrecision])));
   }
 }
 

@@ -10,7 +10,7 @@ namespace weft {
 
 enum class Metric : std::uint8_t { kLogEuclidean, kAffineInvariant };
 
-// A field's centre of mass, under its metric's geodesic distance.
+// The space of a field's centre of mass, under its metric's geodesic distance.
 class MeanSpace : public ModelSpace {
  public:
   explicit MeanSpace(Metric metric) : metric_(metric) {}
@@ -27,7 +27,8 @@ class MeanSpace : public ModelSpace {
   Metric metric_;
 };
 
-// Riemannian Gaussians, with the Jeffrey divergence by quadrature. The fourth parameter is sigma.
+// The space of Riemannian Gaussians, whose Jeffrey divergence is found by quadrature. The fourth
+// parameter is sigma.
 class RiemannianSpace : public ModelSpace {
  public:
   std::size_t parameter_count() const override { return kPrecision; }
@@ -38,7 +39,7 @@ class RiemannianSpace : public ModelSpace {
                    float* out) const override;
 
  private:
-  // 1 / sigma^2, E[d^2], and the HyperbolicSpread.
+  // These are where a row holds 1 / sigma^2, E[d^2], and the curve of its HyperbolicSpread.
   static constexpr int kPrecision = 4, kVariance = 5, kCurve = 6;
 };
 

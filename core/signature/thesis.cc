@@ -14,6 +14,7 @@
 namespace weft {
 namespace {
 
+// This is added to every variance, so that a uniform field still has a model.
 constexpr double kRidge = 1e-3;
 // Iterative fits gain nothing from more samples than this.
 constexpr int kMostSamples = 1 << 16;
@@ -119,6 +120,8 @@ class Thesis : public Extractor {
   const ModelSpace& space() const override { return *space_; }
 
   MinimumSize minimum_size() const override {
+    // This many pixels must remain once the borders are cut. With the default scales, an image then
+    // needs 64 x 64.
     constexpr int kInnerSide = 22;
     double reach = 0;
     for (std::size_t scale = 0; scale < options_.sigma_t.size(); ++scale) {
@@ -155,10 +158,12 @@ class Thesis : public Extractor {
     TensorOptions tensor{
         .sigma_g = options_.sigma_g, .stride = stride, .margin = raster.masked() ? 0 : border_};
     if (options_.standardise) {
+      // An image with less contrast than this is flat, and scaling it would only amplify rounding.
+      constexpr double kFlatDeviation = 1e-2;
       constexpr double kStandardDeviation = 50;
       cv::Scalar mean, deviation;
       cv::meanStdDev(AsMat(grey.samples), mean, deviation, raster.valid);
-      if (deviation[0] > 1e-2) tensor.gain = kStandardDeviation / deviation[0];
+      if (deviation[0] > kFlatDeviation) tensor.gain = kStandardDeviation / deviation[0];
     }
     std::vector<TensorField> fields;
     for (const double sigma_t : options_.sigma_t) {

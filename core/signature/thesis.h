@@ -8,6 +8,7 @@ namespace weft {
 
 std::unique_ptr<Extractor> MakeThesisExtractor(const ThesisOptions& options);
 
+// The factory of one preset. It returns null if `settings` hold a fault.
 template <Metric kMetric, ThesisModel kModel>
 std::unique_ptr<Extractor> MakeThesis(Settings& settings) {
   const ThesisOptions options = ThesisOptions::Read(settings, kMetric, kModel);

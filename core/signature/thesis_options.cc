@@ -6,7 +6,7 @@ namespace weft {
 namespace {
 
 constexpr int kMaxTensors = 32;
-// Bounds the memory of one item in the index, at 4 MB.
+// This bounds the memory of one item in the index, at 4 MB.
 constexpr double kMaxRowFloats = 1 << 20;
 
 void ReadNeighbourhood(Settings& settings, ThesisOptions& options) {

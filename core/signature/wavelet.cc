@@ -14,17 +14,21 @@ namespace {
 // Continues the valid pixels smoothly into the others, so that the mask makes no edge. Each level
 // of the pyramid is a normalised convolution, and fills in where the finer one has no support.
 cv::Mat Continued(const cv::Mat& weighted, const cv::Mat& weights) {
-  cv::Mat estimate = weighted / cv::max(weights, 1e-6);
+  // This avoids 0 / 0 where no pixel is valid.
+  constexpr double kMinWeight = 1e-6;
+  cv::Mat estimate = weighted / cv::max(weights, kMinWeight);
   if (weighted.total() == 1) return estimate;
   cv::Mat coarse, coarse_weights;
   cv::pyrDown(weighted, coarse);
   cv::pyrDown(weights, coarse_weights);
   cv::resize(Continued(coarse, coarse_weights), coarse, weighted.size());
-  const cv::Mat trust = cv::min(4 * weights, 1);
+  // A level is trusted fully where a quarter of its support is valid.
+  constexpr int kTrustPerWeight = 4;
+  const cv::Mat trust = cv::min(kTrustPerWeight * weights, 1);
   return estimate.mul(trust) + coarse.mul(1 - trust);
 }
 
-// The sites of a subband whose pixels are as nearly all valid as any are.
+// Marks the sites of a subband whose pixels are about as fully valid as any site's are.
 cv::Mat1b ValidSites(const GreyImage& grey, const simd::Planes& subband) {
   if (!grey.masked()) return {};
   cv::Mat coverage;
@@ -33,7 +37,9 @@ cv::Mat1b ValidSites(const GreyImage& grey, const simd::Planes& subband) {
   cv::blur(coverage, coverage, {3, 3});
   double most = 0;
   cv::minMaxIdx(coverage, nullptr, &most);
-  return coverage >= 0.9 * most;
+  // The threshold is relative to the best site, so that a thin region still has some.
+  constexpr double kMinRelativeCoverage = 0.9;
+  return coverage >= kMinRelativeCoverage * most;
 }
 
 class WaveletExtractor : public Extractor {
@@ -70,8 +76,8 @@ class WaveletExtractor : public Extractor {
  private:
   std::vector<float> OverOrientations(const std::vector<Subband>& level,
                                       const cv::Mat1b& valid) const {
-    if (!model_.space->has_barycentres())
-      return model_.fit({.subbands = level, .valid = valid});  // The right one, by pooling.
+    // Pooling the samples gives the right-sided barycentre.
+    if (!model_.space->has_barycentres()) return model_.fit({.subbands = level, .valid = valid});
     std::vector<Signature> models;
     std::vector<const float*> rows;
     rows.reserve(level.size());

@@ -6,6 +6,8 @@
 
 namespace weft {
 
+// Declares the keys that all wavelet presets share, and fits `model` to each subband. The factories
+// below call it, one for each kind of model.
 std::unique_ptr<Extractor> MakeWaveletExtractor(Settings& settings, SubbandModel model);
 
 template <Marginal kMarginal>
