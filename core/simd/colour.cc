@@ -30,9 +30,12 @@ HWY_INLINE void ConvertVector(const Sample* pixels, int channels, const Opponent
   }
   hn::Vec<decltype(samples)> b, g, r;
   hn::LoadInterleaved3(samples, pixels, b, g, r);
-  // Written as offsets from green, so that a grey pixel keeps its value exactly.
+  // These are the weights of Rec. 601.
+  constexpr float kLumaRed = 0.299F;
+  constexpr float kLumaBlue = 0.114F;
+  // Luma is written as offsets from green, so that a grey pixel keeps its value exactly.
   const Floats green = widen(g), red = widen(r) - green, blue = widen(b) - green;
-  Put(hn::MulAdd(Splat(0.299F), red, hn::MulAdd(Splat(0.114F), blue, green)), out.grey + at);
+  Put(hn::MulAdd(Splat(kLumaRed), red, hn::MulAdd(Splat(kLumaBlue), blue, green)), out.grey + at);
   Put(red, out.red_green + at);
   Put(hn::MulSub(Splat(0.5F), red, blue), out.yellow_blue + at);
 }

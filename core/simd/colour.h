@@ -1,4 +1,4 @@
-// Interleaved pixels to planar grey and opponent colours.
+// Converts interleaved pixels to planar grey and opponent colours.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,6 @@
 // What every Highway kernel file shares. Include it after <hwy/foreach_target.h>.
 
-// Highway compiles this once a target, so the guard toggles.
+// Highway compiles this once per target, so the guard toggles.
 #if defined(WEFT_CORE_SIMD_COMMON_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef WEFT_CORE_SIMD_COMMON_INL_H_
 #undef WEFT_CORE_SIMD_COMMON_INL_H_
@@ -29,7 +29,7 @@ HWY_INLINE void Put(Floats value, float* to) { hn::StoreU(value, kF, to); }
 HWY_INLINE float Total(Floats value) { return hn::GetLane(hn::SumOfLanes(kF, value)); }
 HWY_INLINE Floats Norm(Floats x, Floats y) { return hn::Sqrt(hn::MulAdd(x, x, y * y)); }
 
-// `value` in the first `count` lanes, and zero in the rest.
+// Returns `value` in the first `count` lanes, and zero in the rest.
 HWY_INLINE Floats First(int count, Floats value) {
   return hn::IfThenElseZero(hn::FirstN(kF, HWY_MIN(count, kLanes)), value);
 }

@@ -12,11 +12,14 @@ HWY_BEFORE_NAMESPACE();
 namespace weft::simd::HWY_NAMESPACE {
 namespace {
 
-// Highway's Exp gives denormals before it gives 0, and those are slow.
-HWY_INLINE Floats ExpOfNegative(Floats x) { return hn::Exp(kF, hn::Max(x, Splat(-40))); }
+// The exponential of this is negligible beside 1, and is still a normal float.
+constexpr int kMinExponent = -40;
 
-// In the frame of the centre's axis: the point lies `distance` away, towards (along, across),
-// whose length is sinh(distance).
+// Highway's Exp gives denormals before it gives 0, and those are slow.
+HWY_INLINE Floats ExpOfNegative(Floats x) { return hn::Exp(kF, hn::Max(x, Splat(kMinExponent))); }
+
+// A point's place in the frame of the centre's axis. It lies `distance` away, towards (along,
+// across), whose length is sinh(distance).
 struct Offset {
   Floats t, along, across, length, distance;
 };
@@ -27,7 +30,7 @@ HWY_INLINE Offset OffsetFrom(const float* centre, const Points& points, int i) {
   const Floats cos = Get(at + (2 * points.pitch)), sin = Get(at + (3 * points.pitch));
   const Floats half = Splat(0.5F), sinh = (grown - shrunk) * half;
   const Floats dc = cos - Splat(centre[2]), ds = sin - Splat(centre[3]);
-  // A boost of the hyperboloid, arranged so that nothing large cancels.
+  // This is a Lorentz boost of the hyperboloid, arranged so that nothing large cancels.
   const float inverse = 1 / centre[1];
   const Floats radial = hn::MulSub(grown, Splat(inverse), shrunk * Splat(centre[1])) * half;
   const Floats along =
@@ -93,7 +96,7 @@ HWY_INLINE Floats LogDensityAt(const Kernels& kernels, const Points& points, int
   return largest + hn::Log(kF, sum);
 }
 
-// Never inlined, so that a point's log density is the same to the bit whoever asks.
+// This is never inlined, so that a point's log density is the same to the bit whoever asks.
 HWY_NOINLINE void MixtureLogDensity(const Kernels& kernels, const Points& points, float* out,
                                     const float* weights, Planes* shares) {
   Floats terms[kMaxComponents], sum;
@@ -143,9 +146,11 @@ double SumLogRatios(const Kernels& kernels, const Points& points, const float* o
 }
 
 void ToRiemannianPoints(const Planes& log_tensors, Planes& points) {
+  // Below this a tensor is isotropic and has no direction, so it is given the angle 0.
+  constexpr float kMinRadius = 1e-15F;
   for (int i = 0; i < points.columns(); i += kLanes) {
     const Floats re = Get(log_tensors[1] + i), im = Get(log_tensors[2] + i), radius = Norm(re, im);
-    const auto turned = radius > Splat(1e-15F);
+    const auto turned = radius > Splat(kMinRadius);
     Put(Get(log_tensors[0] + i), points[0] + i);
     Put(hn::Exp(kF, radius), points[1] + i);
     Put(hn::IfThenElse(turned, re / radius, Splat(1)), points[2] + i);
@@ -154,11 +159,13 @@ void ToRiemannianPoints(const Planes& log_tensors, Planes& points) {
 }
 
 void TangentVectors(const float* centre, const Points& points, Planes& out) {
+  // For a shorter offset, distance / sinh(distance) is all but 1, and the division is inaccurate.
+  constexpr float kShortLength = 1e-2F;
   const Floats cos = Splat(centre[2]), sin = Splat(centre[3]);
   for (int i = 0; i < points.count; i += kLanes) {
     const Offset offset = OffsetFrom(centre, points, i);
-    const Floats scale =
-        hn::IfThenElse(offset.length > Splat(1e-2F), offset.distance / offset.length, Splat(1));
+    const Floats scale = hn::IfThenElse(offset.length > Splat(kShortLength),
+                                        offset.distance / offset.length, Splat(1));
     Put(offset.t, out[0] + i);
     Put(hn::MulSub(offset.along, cos, offset.across * sin) * scale, out[1] + i);
     Put(hn::MulAdd(offset.along, sin, offset.across * cos) * scale, out[2] + i);

@@ -17,19 +17,20 @@ namespace weft::simd {
 // floats that the kernels may read but do not use. A matrix is its upper triangle, row by row.
 // A precision is scaled by half its block's weight, and doubled off the diagonal.
 struct GaussianLayout {
-  std::vector<int> dimensions;  // One a block.
-  int means = 0;                // Floats in all means.
-  int triangles = 0;            // Floats in all covariances, and in all precisions.
+  std::vector<int> dimensions;  // Holds one dimension per block.
+  int means = 0;                // Counts the floats in all means.
+  int triangles = 0;  // Counts the floats in all covariances. The precisions have as many.
 };
 
-// Compares `query` with each of `rows`, in single precision.
+// Writes the divergence of `query` from each of `rows`, in single precision.
 void JeffreyScan(const GaussianLayout& layout, const float* query,
                  std::span<const float* const> rows, float* out);
 
-// How many partial sums JeffreyScan keeps on this machine, which its rounding error depends on.
+// Returns how many partial sums JeffreyScan keeps on this machine, which its rounding error depends
+// on.
 int ScanLanes(const GaussianLayout& layout);
 
-// The same sum in double precision.
+// Returns the same sum as JeffreyScan for one pair, in double precision.
 double JeffreyExact(const GaussianLayout& layout, const float* a, const float* b);
 
 }  // namespace weft::simd

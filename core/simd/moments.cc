@@ -26,7 +26,7 @@ void StageSamples(std::span<const float* const> rows, const float* weights, int 
     float* out = batch[d] + at;
     const Floats centre = Splat(shift[d]);
     for (int i = 0; i < padded; i += kLanes) {
-      // A select and not a bare product, because a sample without weight may hold anything.
+      // A bare product would not do, because a sample without weight may hold anything, even NaN.
       const Floats root = Get(roots + i);
       Put(hn::IfThenElseZero(root > Splat(0), (Get(in + i) - centre) * root), out + i);
     }

@@ -11,12 +11,14 @@ namespace weft::simd {
 inline constexpr int kPatchSide = 8, kPatchChannels = 4;
 inline constexpr int kPatchRow = kPatchSide * kPatchChannels;
 
+// The samples that patches are compared with, and the weight of each, row by row with the channels
+// interleaved.
 struct PatchTarget {
   std::array<float, kPatchSide * kPatchRow> values, weights;
 };
 
-// The weighted sum of squared differences to the patch at each of `sources`, whose rows are `pitch`
-// bytes apart.
+// Writes the weighted sum of squared differences from `target` of the patch at each of `sources`,
+// whose rows are `pitch` bytes apart.
 void PatchDistances(const PatchTarget& target, std::span<const std::uint8_t* const> sources,
                     std::ptrdiff_t pitch, float* out);
 

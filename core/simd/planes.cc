@@ -18,7 +18,7 @@ Planes Planes::Uninitialised(int rows, int columns) {
   Planes planes;
   planes.rows_ = rows;
   planes.columns_ = columns;
-  // An odd number of vectors a row spreads a column of rows over all cache sets.
+  // An odd number of vectors per row spreads a column of rows over all cache sets.
   planes.pitch_ = Padded(columns) | kMaxLanes;
   // The last vector lets a kernel start anywhere within the last row.
   const std::size_t bytes = ((rows * planes.pitch_) + kMaxLanes) * sizeof(float);

@@ -19,14 +19,18 @@ void LogMagnitudes(const float* re, const float* im, float floor, int count, flo
 }
 
 std::array<double, 3> PowerMeans(const float* logs, int count, float shift, float power) {
-  constexpr int kRun = 2048;  // Short enough to sum in floats.
+  // A run is short enough to sum in floats.
+  constexpr int kRun = 2048;
+  // This keeps each term, and the sum of a run, within the range of normal floats.
+  constexpr int kMaxExponent = 60;
   std::array<double, 3> means{};
   for (int start = 0; start < count; start += kRun) {
     Floats zeroth = Splat(0), first = zeroth, second = zeroth;
     for (int i = start; i < HWY_MIN(start + kRun, count); i += kLanes) {
       const Floats u = First(count - i, Get(logs + i) - Splat(shift));
-      const Floats term =
-          First(count - i, hn::Exp(kF, hn::Clamp(u * Splat(power), Splat(-60), Splat(60))));
+      const Floats term = First(
+          count - i,
+          hn::Exp(kF, hn::Clamp(u * Splat(power), Splat(-kMaxExponent), Splat(kMaxExponent))));
       zeroth += term;
       first = hn::MulAdd(term, u, first);
       second = hn::MulAdd(term * u, u, second);

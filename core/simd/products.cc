@@ -33,7 +33,8 @@ HWY_INLINE void ProductColumns(const Planes& left, const Planes& right, int colu
 }
 
 void MatrixProduct(const Planes& left, const Planes& right, Planes& out) {
-  constexpr int kWide = kLanes == 16 ? 4 : 2;  // As many sums as there are registers for.
+  // A block has as many sums as there are registers for.
+  constexpr int kWide = kLanes == 16 ? 4 : 2;
   int column = 0;
   for (; column + ((kWide - 1) * kLanes) < right.columns(); column += kWide * kLanes)
     ProductColumns<kWide>(left, right, column, out);

@@ -8,7 +8,8 @@ namespace weft::simd {
 // MatrixProduct takes the rows of its left side in groups of this many.
 inline constexpr int kProductRows = 6;
 
-// out = left * right. `left.rows()` is a multiple of kProductRows, and `out` has as many.
+// Sets out = left * right. `left.rows()` must be a multiple of kProductRows, and `out` must have as
+// many rows.
 void MatrixProduct(const Planes& left, const Planes& right, Planes& out);
 
 }  // namespace weft::simd

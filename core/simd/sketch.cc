@@ -53,10 +53,13 @@ void BoxDistances(const float* query, const std::int16_t* low, const std::int16_
 
 void CodeDistances(const float* query, const std::int16_t* codes, int size,
                    std::span<const std::uint32_t> chosen, float* out) {
+  // The chosen sketches are scattered in memory, so they are prefetched this many ahead.
   constexpr std::size_t kAhead = 12;
+  // A cache line of 64 bytes holds this many 16-bit codes.
+  constexpr int kCodesPerCacheLine = 32;
   const auto at = [&](std::size_t i) { return codes + (std::size_t{chosen[i]} * size); };
   for (std::size_t i = 0; i < chosen.size(); ++i) {
-    for (int d = 0; i + kAhead < chosen.size() && d < size; d += 32)
+    for (int d = 0; i + kAhead < chosen.size() && d < size; d += kCodesPerCacheLine)
       hwy::Prefetch(at(i + kAhead) + d);
     Floats sum = Splat(0);
     for (int d = 0; d < size; d += kLanes) {

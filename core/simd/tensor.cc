@@ -11,7 +11,9 @@ namespace weft::simd::HWY_NAMESPACE {
 namespace {
 
 HWY_INLINE Floats SafeInverse(Floats x) {
-  return hn::IfThenElseZero(x > Splat(1e-20F), Splat(1) / x);
+  // Anything smaller counts as 0, so that no inverse overflows.
+  constexpr float kMinDivisor = 1e-20F;
+  return hn::IfThenElseZero(x > Splat(kMinDivisor), Splat(1) / x);
 }
 
 template <int kProducts, bool kWeighted>
@@ -70,7 +72,7 @@ void GradientProducts(std::span<const Planes* const> planes, const float* certai
   kernel(planes, certainty, floor, out, first_row);
 }
 
-// The quotient rule.
+// This applies the quotient rule.
 void NormaliseDerivatives(const Planes& mask, bool with_curvature, Planes& image) {
   for (int i = 0; i < image.columns(); i += kLanes) {
     const Floats inverse = SafeInverse(Get(mask[kSmoothed] + i));
@@ -166,7 +168,8 @@ void CurvatureFeatures(const Planes& products, float floor, Planes& features, in
 }
 
 void ColourFeatures(const Planes& products, Planes& features, int first_row) {
-  constexpr float kNoise = 0.1F;  // The energy that rounding and JPEG leave in a flat colour.
+  // This is the energy that rounding and JPEG leave in a flat colour.
+  constexpr float kNoise = 0.1F;
   for (int from = kRedTrace; from < kColourProducts; from += 2, first_row += kColourFeatures) {
     for (int i = 0; i < features.columns(); i += kLanes) {
       const Floats energy = Get(products[from] + i);

@@ -21,10 +21,10 @@ enum Product : std::uint8_t {
   kSaddle,       // The squared norm of the Hessian's traceless part.
   kRedTrace,     // |c|^2, with c the gradient of red minus green.
   kRedAlong,     // c . g
-  kYellowTrace,  // The same for yellow minus blue.
+  kYellowTrace,  // These two are the same for yellow minus blue.
   kYellowAlong,
 
-  // The numbers of rows that may be asked for.
+  // These are the numbers of rows that a caller may ask for.
   kColourProducts,
   kCurvatureProducts = kRedTrace,
   kGradientProducts = kBlob,
@@ -42,9 +42,9 @@ enum Derivative : std::uint8_t {
   kDerivatives
 };
 
-// Writes the first `products` rows of `out`, from `first_row`. `planes` has the derivatives of
-// grey, and for kColourProducts those of the two opponent colours. With a `certainty`, each product
-// is weighted by its square, and that weight is one more row.
+// Writes the first `products` products to `out`, starting at `first_row`. `planes` has the
+// derivatives of grey, and for kColourProducts those of the two opponent colours. With a
+// `certainty`, each product is weighted by its square, and that weight is one more row.
 void GradientProducts(std::span<const Planes* const> planes, const float* certainty, float floor,
                       int products, Planes& out, int first_row);
 
@@ -54,8 +54,8 @@ void NormaliseDerivatives(const Planes& mask, bool with_curvature, Planes& image
 // Divides each row but the last by the last, giving 0 where that is 0.
 void DivideByLastRow(Planes& rows);
 
-// log(T + floor I) = [[t + re, im], [im, t - re]], from smoothed products. Turning the image by an
-// angle multiplies re + i im by exp(2i angle) and leaves t alone.
+// Writes log(T + floor I) = [[t + re, im], [im, t - re]], from smoothed products. Turning the image
+// by an angle multiplies re + i im by exp(2i angle) and leaves t alone.
 void LogTensor(const Planes& products, float floor, float* t, float* re, float* im);
 
 // The rows that MultiscaleFeatures writes for each scale.
@@ -79,7 +79,7 @@ enum PairFeature : std::uint8_t {
   kPairFeatures,
 };
 
-// One row of features from one row of smoothed products at each scale.
+// Computes one row of sites' features from one row of smoothed products at each scale.
 void MultiscaleFeatures(std::span<const Planes* const> scales, float floor, Planes& features);
 
 // The rows that CurvatureFeatures writes.
@@ -90,18 +90,18 @@ enum CurvatureFeature : std::uint8_t {
   kCurvatureFeatures,
 };
 
-// From kCurvatureProducts rows, into `features` from `first_row`.
+// Reads kCurvatureProducts rows of smoothed products, and writes to `features` from `first_row`.
 void CurvatureFeatures(const Planes& products, float floor, Planes& features, int first_row);
 
 // The rows that ColourFeatures writes for red-green, and then for yellow-blue. All are 0 for grey.
 enum ColourFeature : std::uint8_t {
   kColourEnergy,  // The log of the colour's gradient energy.
-  kColourShare,   // Its gradient's size beside grey's, from 0 to 1.
+  kColourShare,   // The size of its gradient beside grey's, from 0 to 1.
   kColourSlope,   // How the colour changes where grey rises.
   kColourFeatures,
 };
 
-// From kColourProducts rows, into `features` from `first_row`.
+// Reads kColourProducts rows of smoothed products, and writes to `features` from `first_row`.
 void ColourFeatures(const Planes& products, Planes& features, int first_row);
 
 }  // namespace weft::simd
