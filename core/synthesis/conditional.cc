@@ -43,6 +43,7 @@ Conditional::Conditional(const Mixture<Gaussian>& joint, std::span<const int> kn
 }
 
 simd::Kernels Conditional::Given(const float* neighbours) {
+  // A component whose log odds are this far below the best has under 1e-5 of its weight.
   constexpr double kNegligible = -12;
   simd::WeightedSum(map_rows_, 0, neighbours, map_.columns(), mapped_[0]);
   const auto mapped = [&](std::size_t k) { return mapped_[0] + (k * (inputs_ + 3)); };

@@ -8,25 +8,27 @@
 
 namespace weft {
 
-// Not thread-safe: it keeps the result of the last `Given`.
+// Conditions a mixture on one set of known neighbours. It is not thread-safe, because it keeps the
+// result of the last call of `Given`.
 class Conditional {
  public:
   // A sample of `joint` is the site's tensor, then each neighbour's. The neighbours that are not
   // listed in `known` are integrated out.
   Conditional(const Mixture<Gaussian>& joint, std::span<const int> known);
 
-  // `neighbours` has three floats for each known neighbour, and then a 1. The result is the
-  // conditional density up to a factor, without its negligible components, until the next call.
+  // Conditions on `neighbours`, which has three floats for each known neighbour, and then a 1. The
+  // result is the conditional density up to a factor, without its negligible components. It is
+  // valid until the next call.
   simd::Kernels Given(const float* neighbours);
 
-  // A draw from the last result.
+  // Draws a tensor from the result of the last call of `Given`.
   Eigen::Vector3f Draw(Random& random) const;
 
  private:
   static constexpr int kKernel = Gaussian::KernelSize(3);
 
   struct Part {
-    double log_weight;  // With the normaliser of the neighbours' density.
+    double log_weight;  // This includes the normaliser of the neighbours' density.
     std::array<float, kKernel> kernel;
     Eigen::Matrix3f colour;
   };

@@ -11,12 +11,12 @@ namespace weft {
 
 enum class Relaxation : std::uint8_t { kIcm, kMetropolis, kAnnealing };
 
-// Whatever is left empty is chosen from the exemplar.
+// An optional value that is left empty is chosen from the exemplar.
 struct FieldOptions {
   static FieldOptions Read(Settings& settings);
 
   Relaxation relaxation = Relaxation::kIcm;
-  bool raster = false;  // Otherwise each sweep visits the sites in a new random order.
+  bool raster = false;  // If false, each sweep visits the sites in a new random order.
   // The thesis starts from noise. Growing the field site by site, each drawn given those before it,
   // leaves the relaxation far fewer faults to mend.
   bool grow = true;
@@ -25,11 +25,12 @@ struct FieldOptions {
   int spacing = 1;
   std::optional<int> levels;
   bool biscale = true;
-  double smoothing = 0;  // The thesis's alpha: level i is blurred by this times sqrt(i).
+  // This is the thesis's alpha. Level i is blurred by it times sqrt(i).
+  double smoothing = 0;
   std::optional<int> components;
   int states = 1024;
   int sweeps = 1;
-  double cooling = 1;  // What each sweep multiplies the temperature by.
+  double cooling = 1;  // Each sweep multiplies the temperature by this.
 };
 
 }  // namespace weft

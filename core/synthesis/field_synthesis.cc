@@ -14,15 +14,18 @@
 namespace weft {
 namespace {
 
+// The coarsest level is grown as many times as fit in this many sites.
 constexpr int kSitesToTry = 8000;
 
 cv::Size Shrunk(cv::Size size, int level) {
   return {((size.width - 1) >> level) + 1, ((size.height - 1) >> level) + 1};
 }
 
-// The mean squared difference between sites `lag` apart, along the axis where it is larger.
+// Returns the mean squared difference between sites `lag` apart, along the axis where it is larger.
 double Variogram(const FieldMap& field, int lag) {
-  const int skip = 1 + static_cast<int>(std::sqrt(field.total()) / 128);
+  // A grid of at most about this many sites a side is sampled, to bound the cost.
+  constexpr int kSampleSide = 128;
+  const int skip = 1 + static_cast<int>(std::sqrt(field.total()) / kSampleSide);
   double largest = 0;
   for (const cv::Point step : {cv::Point(lag, 0), cv::Point(0, lag)}) {
     double sum = 0, count = 0;
@@ -44,15 +47,17 @@ Moments MomentsOf(const FieldMap& map) {
   return JointMoments(std::array{JointPart{.field = &field}}, 1);
 }
 
-// Enough that at the coarsest level adjacent sites are barely correlated, so that a small
+// Returns enough levels that adjacent sites at the coarsest are barely correlated, so that a small
 // neighbourhood there spans the pattern. Both fields must keep some room.
 int LevelsFor(const FieldMap& exemplar, cv::Size output) {
   constexpr int kLeastExemplar = 16, kLeastOutput = 6;
+  // The variogram reaches this share of its limit when the correlation has fallen to 0.3.
+  constexpr double kDecorrelated = 0.7;
   const double uncorrelated = 2 * MomentsOf(exemplar).covariance.trace();
   int top = 0;
   while (std::min(exemplar.cols, exemplar.rows) >> (top + 1) >= kLeastExemplar &&
          std::min(output.width, output.height) >> (top + 1) >= kLeastOutput &&
-         Variogram(exemplar, 1 << top) < 0.7 * uncorrelated) {
+         Variogram(exemplar, 1 << top) < kDecorrelated * uncorrelated) {
     ++top;
   }
   return top + 1;
@@ -90,8 +95,10 @@ FieldMap Resampled(const FieldMap& source, cv::Size size, Place place) {
 // A smooth field is learnt at every shift of a coarse grid. One with sharp edges, such as a drawn
 // pattern, is tied to its grid, and is decimated.
 ExampleLevel PyramidLevel(const FieldMap& field, int level, bool with_parent, double smoothing) {
+  // A variogram below this share of the variance means that neighbours correlate above 0.85.
+  constexpr double kSmoothVariogram = 0.3;
   const bool every_shift =
-      level > 0 && Variogram(field, 1) < 0.3 * MomentsOf(field).covariance.trace();
+      level > 0 && Variogram(field, 1) < kSmoothVariogram * MomentsOf(field).covariance.trace();
   const auto at_level = [&](int i) {
     const FieldMap smooth =
         smoothing > 0 && i > 0 ? Smoothed(field, smoothing * std::sqrt(i)) : field;
@@ -123,6 +130,7 @@ void GrowBestOf(int tries, MarkovField& markov, const FieldMap& exemplar, FieldL
 absl::StatusOr<FieldMap> SynthesiseField(const FieldMap& exemplar, cv::Size size,
                                          std::uint64_t seed, const FieldOptions& options,
                                          Progress& progress) {
+  constexpr int kMaxTries = 8;
   const int levels = options.levels ? *options.levels : LevelsFor(exemplar, size);
   FieldMap coarser;
   for (int level = levels - 1; level >= 0; --level) {
@@ -141,7 +149,7 @@ absl::StatusOr<FieldMap> SynthesiseField(const FieldMap& exemplar, cv::Size size
     // ICM takes out the grain that growing leaves. At a coarse level that grain is the texture.
     const int sweeps =
         grow && level > 0 && options.relaxation == Relaxation::kIcm ? 0 : options.sweeps;
-    const int tries = !grow ? 0 : top ? std::clamp(kSitesToTry / sites.area(), 1, 8) : 1;
+    const int tries = !grow ? 0 : top ? std::clamp(kSitesToTry / sites.area(), 1, kMaxTries) : 1;
     progress.Begin(fmt::format("field level {} of {}", levels - level, levels),
                    sites.height * (sweeps + tries));
     Random random(seed, level);
@@ -159,11 +167,13 @@ absl::StatusOr<FieldMap> SynthesiseField(const FieldMap& exemplar, cv::Size size
 }
 
 double FieldDivergence(const FieldMap& a, const FieldMap& b) {
+  // This gives a uniform field a model.
+  constexpr double kRidge = 1e-3;
   const GaussianSpace space(std::vector{GaussianBlock{.dimension = 3}});
   const auto signature = [&](const FieldMap& field) {
     return space
         .FromParameters(space.Pack(
-            std::array{Gaussian::Fit(Transform(LeVectorMap(0, 1), MomentsOf(field)), 1e-3)}))
+            std::array{Gaussian::Fit(Transform(LeVectorMap(0, 1), MomentsOf(field)), kRidge)}))
         .value();
   };
   return space.Divergence(signature(a).data(), signature(b).data());

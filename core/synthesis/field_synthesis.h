@@ -1,4 +1,4 @@
-// A new tensor field like a given one (Rosu, chapter 4).
+// Synthesises a new tensor field that is like a given one (Rosu, chapter 4).
 #pragma once
 
 #include <cstdint>
@@ -9,12 +9,14 @@
 
 namespace weft {
 
-// The result is a torus. It depends only on the arguments, and not on the number of threads.
+// Returns a field of `size` sites, which wraps around at its edges. It depends only on the
+// arguments, and not on the number of threads. Fails if the exemplar has no room for a
+// neighbourhood.
 absl::StatusOr<FieldMap> SynthesiseField(const FieldMap& exemplar, cv::Size size,
                                          std::uint64_t seed, const FieldOptions& options,
                                          Progress& progress);
 
-// The Jeffrey divergence between Gaussians fitted to the tensors of two fields.
+// Returns the Jeffrey divergence between Gaussians fitted to the tensors of two fields.
 double FieldDivergence(const FieldMap& a, const FieldMap& b);
 
 }  // namespace weft

@@ -8,8 +8,13 @@
 namespace weft {
 namespace {
 
-constexpr int kMostSamples = 6000, kMostTensors = 1 << 14, kMostComponents = 16;
-// With the current state, they fill a vector.
+// A model is fitted to at most this many neighbourhoods, which bounds the time of EM.
+constexpr int kMostSamples = 6000;
+// States and proposals come from at most this many of the exemplar's tensors.
+constexpr int kMostTensors = 1 << 14;
+// Unless the options say how many, a model has up to this many components.
+constexpr int kMostComponents = 16;
+// The proposals and the current state together fill one vector.
 constexpr int kProposals = simd::kMaxLanes - 1;
 
 int Wrap(int index, int extent) {
@@ -50,9 +55,11 @@ void MarkovField::ForEachNeighbour(const FieldLevel& level, cv::Point site, int 
 
 Samples MarkovField::TrainingSamples(const ExampleLevel& exemplar, std::size_t model) const {
   std::vector<cv::Point> sites;
-  // A large exemplar is probed at random.
+  constexpr int kProbesPerSample = 16;
+  // A large exemplar is probed at random. Not every probe gives a sample, so there are more probes
+  // than are needed.
   const int area = static_cast<int>(exemplar.field.total()),
-            tries = std::min(area, 16 * kMostSamples);
+            tries = std::min(area, kProbesPerSample * kMostSamples);
   Random random(0);
   for (int i = 0; i < tries; ++i) {
     const int index = tries == area ? i : random.Below(area);
@@ -93,8 +100,9 @@ double MarkovField::QuantiseStates() {
     SetColumn(states_, 0, state, means[state]);
   double error = 0;
   for (int i = 0; i < count; ++i) error += cv::norm(tensors_[i] - means[labels[i]], cv::NORM_L2SQR);
+  constexpr double kVarianceShare = 2e-3;
   // A share of the whole variance keeps a model of many coordinates from overfitting.
-  return ((error / count) + (2e-3 * MomentsOf(points, nullptr).covariance.trace())) / 3;
+  return ((error / count) + (kVarianceShare * MomentsOf(points, nullptr).covariance.trace())) / 3;
 }
 
 absl::StatusOr<MarkovField> MarkovField::Learn(const ExampleLevel& exemplar, int size,
@@ -115,18 +123,24 @@ absl::StatusOr<MarkovField> MarkovField::Learn(const ExampleLevel& exemplar, int
   }
   std::ranges::copy_if(exemplar.field, std::back_inserter(markov.tensors_), IsValid);
   KeepAtMost(markov.tensors_, kMostTensors);
-  const double ridge = markov.QuantiseStates() + 1e-6;
+  // EM needs a ridge above 0, even when the exemplar is uniform.
+  constexpr double kMinRidge = 1e-6;
+  const double ridge = markov.QuantiseStates() + kMinRidge;
   markov.proposals_ = simd::Planes(3, 1 + kProposals);
   markov.log_densities_ = simd::Planes(1, 1 + kProposals);
 
+  constexpr int kMaxIterations = 8;
+  constexpr double kTolerance = 0.05;
   WEFT_RETURN_IF_ERROR(progress.ForEach("learning", samples.size(), [&](std::size_t model) {
     // A coarsest level needs a component for each phase of a pattern, however few its samples.
     const int each = samples[model].dimension() * (exemplar.parent.empty() ? 1 : 6);
     const int components =
         options.components.value_or(std::clamp(samples[model].count() / each, 1, kMostComponents));
-    markov.models_[model] = Mixture<Gaussian>::Fit(
-        samples[model],
-        {.components = components, .ridge = ridge, .max_iterations = 8, .tolerance = 0.05});
+    markov.models_[model] =
+        Mixture<Gaussian>::Fit(samples[model], {.components = components,
+                                                .ridge = ridge,
+                                                .max_iterations = kMaxIterations,
+                                                .tolerance = kTolerance});
   }));
   return markov;
 }
@@ -179,8 +193,8 @@ void MarkovField::Grow(FieldLevel& level, Random& random, Progress& progress) {
   level.field.setTo(cv::Scalar::all(NAN));
   for (int y = 0; y < level.field.rows && progress.Advance(); ++y) {
     for (int x = 0; x < level.field.cols; ++x) {
-      // The nearest state to the draw, so that the field cannot drift away from the exemplar's
-      // range.
+      // The site takes the state nearest to the draw, so that the field cannot drift away from the
+      // exemplar's range.
       const Eigen::Vector3f drawn = Condition(level, {x, y}).first->Draw(random);
       const std::array<float, Gaussian::KernelSize(3)> round{0, drawn[0], drawn[1], drawn[2], 1,
                                                              0, 1,        0,        0,        1};
@@ -188,7 +202,7 @@ void MarkovField::Grow(FieldLevel& level, Random& random, Progress& progress) {
           {.kind = simd::Component::kGaussian, .data = round.data(), .size = 0, .count = 1});
     }
   }
-  conditionals_.clear();  // Those of the borders are not needed again.
+  conditionals_.clear();  // The conditionals of the borders are not needed again.
 }
 
 void MarkovField::Sweep(FieldLevel& level, double temperature, Random& random, Progress& progress) {

@@ -13,7 +13,8 @@
 
 namespace weft {
 
-// A field, and for biscale neighbourhoods the one of half its size. Otherwise `parent` is empty.
+// A field, with the coarser field of half its size if neighbourhoods are biscale. Otherwise
+// `parent` is empty.
 struct FieldLevel {
   FieldMap field, parent;
 };
@@ -24,14 +25,18 @@ struct ExampleLevel : FieldLevel {
   int dilation = 1;
 };
 
-// Output fields are tori. Not thread-safe.
+// A learnt model of each site given its neighbours. The fields that it makes wrap around at their
+// edges. It is not thread-safe.
 class MarkovField {
  public:
-  // `size` is the side of the neighbourhood. Fails if no neighbourhood fits in the exemplar.
+  // Fits the model, with `size` the side of the neighbourhood. Fails if no neighbourhood fits in
+  // the exemplar.
   static absl::StatusOr<MarkovField> Learn(const ExampleLevel& exemplar, int size,
                                            const FieldOptions& options, Progress& progress);
 
-  // Each sets every site of `level.field`. The last two advance `progress` by one a row.
+  // Each of these sets every site of `level.field`. Scatter draws the exemplar's tensors at random,
+  // Grow draws each site given those before it, and Sweep relaxes each site once. The last two
+  // advance `progress` by one step per row, and stop early if it is cancelled.
   void Scatter(FieldLevel& level, Random& random) const;
   void Grow(FieldLevel& level, Random& random, Progress& progress);
   void Sweep(FieldLevel& level, double temperature, Random& random, Progress& progress);
@@ -49,7 +54,8 @@ class MarkovField {
   Samples TrainingSamples(const ExampleLevel& exemplar, std::size_t model) const;
   // Returns a ridge for the models that covers the error of quantising.
   double QuantiseStates();
-  // Given the neighbours that are set. The kernels are those of Conditional::Given.
+  // Conditions the site's model on those of its neighbours that are set. The kernels are those of
+  // Conditional::Given.
   std::pair<const Conditional*, simd::Kernels> Condition(const FieldLevel& level, cv::Point site);
   cv::Vec3f LikeliestState(const simd::Kernels& kernels);
   cv::Vec3f Metropolis(const simd::Kernels& kernels, const cv::Vec3f& current, double temperature,
@@ -57,12 +63,12 @@ class MarkovField {
 
   FieldOptions options_;
   std::vector<cv::Point> offsets_, parent_offsets_;
-  std::vector<cv::Vec3f> tensors_;  // Of the exemplar.
+  std::vector<cv::Vec3f> tensors_;  // These are drawn from the exemplar.
   simd::Planes states_;
   std::vector<Mixture<Gaussian>> models_;
   std::map<std::pair<std::size_t, std::vector<int>>, Conditional> conditionals_;
 
-  // Reused from site to site.
+  // These buffers are reused from site to site.
   std::pair<std::size_t, std::vector<int>> known_;
   std::vector<float> neighbours_;
   simd::Planes proposals_, log_densities_;

@@ -18,7 +18,7 @@ std::vector<int> Centres(int extent, int step) {
   return centres;
 }
 
-// The grid index of the centre nearest to `position`.
+// Returns the grid index of the centre nearest to `position`.
 int Nearest(const std::vector<int>& centres, int position) {
   const auto after = std::ranges::upper_bound(centres, position);
   return static_cast<int>(after - centres.begin()) -
@@ -30,7 +30,7 @@ float Fade(int offset, int length) {
   return x * x * (3 - (2 * x));
 }
 
-// The pixels between four centres, which have these shifts.
+// Fills the pixels between four centres, which have these shifts.
 void FillCell(const cv::Rect& cell, const std::array<cv::Point, 4>& shifts, const cv::Mat& exemplar,
               cv::Mat& picture) {
   const int channels = exemplar.channels();

@@ -1,4 +1,4 @@
-// Which part of the exemplar lies where in the output.
+// Records which part of the exemplar lies where in the output.
 #pragma once
 
 #include <vector>
@@ -7,13 +7,13 @@
 
 namespace weft {
 
-// Patch centres on a torus, at most `step` pixels apart. A patch reaches `step` pixels each way, so
-// every pixel lies under the four patches around it.
+// A grid of patch centres on a torus, at most `step` pixels apart. A patch reaches `step` pixels
+// each way, so every pixel lies under the four patches around it.
 class PatchLayout {
  public:
   PatchLayout(cv::Size output, int step);
 
-  // Finer patches that show the same picture.
+  // Returns a layout of finer patches that shows the same picture. Every patch must be placed.
   PatchLayout Refined(int step) const;
 
   cv::Size output() const { return output_; }
@@ -27,12 +27,12 @@ class PatchLayout {
     return {Wrap(patch.x, sources_.cols), Wrap(patch.y, sources_.rows)};
   }
   bool Placed(cv::Point patch) const { return sources_(Wrapped(patch)).x >= 0; }
-  // The exemplar's pixel under the centre.
+  // Returns the exemplar's pixel under the centre. Setting it places the patch.
   cv::Point& Source(cv::Point patch) { return sources_(Wrapped(patch)); }
-  // Added to an output pixel near `Centre(patch)`, gives the exemplar's pixel.
+  // Returns what to add to an output pixel near `Centre(patch)` to get the exemplar's pixel.
   cv::Point Shift(cv::Point patch) const { return sources_(Wrapped(patch)) - Centre(patch); }
 
-  // The output, in floats, with each patch fading into the next. `exemplar` is in floats too.
+  // Returns the output, with each patch fading into the next. Both it and `exemplar` are in floats.
   cv::Mat Compose(const cv::Mat& exemplar) const;
 
  private:
@@ -42,7 +42,7 @@ class PatchLayout {
 
   cv::Size output_;
   int step_;
-  std::vector<int> xs_, ys_;  // From index -1 to the count.
+  std::vector<int> xs_, ys_;  // These run from grid index -1 up to and including the count.
   cv::Mat_<cv::Point> sources_;
 };
 

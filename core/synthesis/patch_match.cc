@@ -10,8 +10,12 @@ namespace weft {
 namespace {
 
 constexpr int kHalf = simd::kPatchSide / 2, kHalfRow = simd::kPatchRow / 2;
-constexpr int kBatch = 32, kGrowthGuesses = 2048;
-// How much a patch's error is marked up for each time over that its part of the exemplar is used.
+// Candidates are compared this many at a time, in buffers on the stack.
+constexpr int kBatch = 32;
+// A new patch has no place of its own to improve on, so it tries up to this many at random.
+constexpr int kGrowthGuesses = 2048;
+// A patch's error is raised by this share for each fair share of use that its part of the exemplar
+// has had.
 constexpr float kOveruse = 0.35F;
 const std::array<cv::Point, 8> kAround{
     {{-1, -1}, {0, -1}, {1, -1}, {-1, 0}, {1, 0}, {-1, 1}, {0, 1}, {1, 1}}};

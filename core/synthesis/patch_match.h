@@ -18,15 +18,17 @@ namespace weft {
 // What the exemplar and the output should agree on. Each map covers its whole picture, at any size.
 struct PatchGuide {
   cv::Mat3f exemplar, output;
-  // What a squared difference of 1 costs. A penalty is added to a patch's error. A markup raises it
-  // by a share, at most doubling it, so it yields where some patch continues the pattern exactly.
+  // These set the cost of a squared difference of 1 between the maps. A penalty is added to a
+  // patch's error. A markup raises the error by a share, at most doubling it, so it yields where
+  // some patch continues the pattern exactly.
   float penalty = 0, markup = 0;
 };
 
+// Changes a PatchLayout in place. Call it from one thread; Improve itself uses every core.
 class PatchMatch {
  public:
-  // Keeps references to all three. `layout.step()` is half the source's side. No one shift of the
-  // exemplar is allowed to grow past `most_copied` pixels.
+  // Keeps references to `source`, `guide` and `layout`. `layout.step()` must be half the source's
+  // side. No one shift of the exemplar is allowed to grow past `most_copied` pixels.
   PatchMatch(const PatchSource& source, const PatchGuide& guide, PatchLayout& layout,
              int most_copied, std::uint64_t seed);
 
@@ -39,7 +41,7 @@ class PatchMatch {
  private:
   struct Search;
 
-  // The best centre in the exemplar that a search finds for `patch`.
+  // Returns the best centre in the exemplar that a search finds for `patch`.
   cv::Point Propose(cv::Point patch, int guesses, Random& random) const;
   void Aim(Search& search) const;
   void Try(Search& search, std::span<const cv::Point> centres) const;
@@ -55,9 +57,10 @@ class PatchMatch {
   int most_alike_;
   std::uint64_t seed_;
   std::uint64_t round_ = 0;
-  cv::Point half_;  // From a patch's corner to its centre.
+  cv::Point half_;  // This is the offset from a patch's corner to its centre.
   absl::flat_hash_map<std::pair<int, int>, int> patches_with_shift_;
-  // How many patches come from each cell of the exemplar, and the mean of that.
+  // Counts the patches that come from each cell of the exemplar. The mean count is
+  // `usage_per_patch_` times `placed_`.
   cv::Mat1i usage_;
   int usage_cell_;
   float usage_per_patch_;

@@ -10,7 +10,8 @@ namespace weft {
 PatchSource::PatchSource(const cv::Mat4b& features, const cv::Mat& valid, int stride)
     : stride_(stride), size_(features.size()) {
   cv::Mat4b smooth;
-  // Less than the stride calls for: the fine weave that leaks through keeps large patches in phase.
+  // This blurs less than the stride calls for, because the fine weave that leaks through keeps
+  // large patches in phase.
   cv::blur(features, smooth, {(stride + 1) / 2, (stride + 1) / 2}, {0, 0});
   const cv::Size phase((size_.width + stride - 1) / stride, (size_.height + stride - 1) / stride);
   phases_ = cv::Mat4b::zeros(phase.height * stride * stride, phase.width);
@@ -29,7 +30,10 @@ PatchSource::PatchSource(const cv::Mat4b& features, const cv::Mat& valid, int st
 }
 
 cv::Mat4b PatchFeatures(const Raster& raster) {
+  // With this standard deviation, a byte holds three deviations on each side of the mean.
   constexpr double kSpread = 40;
+  // This avoids dividing by 0 for a flat image.
+  constexpr double kMinSpread = 1e-3;
   cv::Mat colour = Filled(raster), grey = colour;
   if (colour.channels() == 3) {
     cv::cvtColor(colour, grey, cv::COLOR_BGR2GRAY);
@@ -38,13 +42,14 @@ cv::Mat4b PatchFeatures(const Raster& raster) {
   }
   cv::Scalar mean, deviation;
   cv::meanStdDev(colour, mean, deviation, raster.valid);
-  const double gain = kSpread / std::max(cv::norm(deviation) / std::sqrt(3), 1e-3);
+  const double gain = kSpread / std::max(cv::norm(deviation) / std::sqrt(3), kMinSpread);
 
+  constexpr double kContrastSigma = 1.5;
   // Without this channel the smoothest patches fit everywhere best, and would take over.
   cv::Mat contrast;
-  cv::GaussianBlur(grey, contrast, {}, 1.5);
-  cv::GaussianBlur(cv::abs(grey - contrast), contrast, {}, 1.5);
-  contrast *= 1.5 * kSpread / std::max(cv::mean(contrast, raster.valid)[0], 1e-3);
+  cv::GaussianBlur(grey, contrast, {}, kContrastSigma);
+  cv::GaussianBlur(cv::abs(grey - contrast), contrast, {}, kContrastSigma);
+  contrast *= 1.5 * kSpread / std::max(cv::mean(contrast, raster.valid)[0], kMinSpread);
 
   cv::Mat merged;
   cv::merge(std::vector<cv::Mat>{((colour - mean) * gain) + cv::Scalar::all(128), contrast},

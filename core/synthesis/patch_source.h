@@ -1,4 +1,4 @@
-// The exemplar as a stock of patches.
+// Holds the exemplar in a form from which patches can be read quickly.
 #pragma once
 
 #include <cstdint>
@@ -12,24 +12,25 @@
 namespace weft {
 
 // Patches are always 8 x 8 samples, and `stride` pixels between them sets their scale. The picture
-// is kept once for each phase of that stride, so a coarse patch can start at any pixel.
+// is kept once for each phase of that stride, so a coarse patch can start at any pixel. It is
+// immutable, so threads may share it.
 class PatchSource {
  public:
-  // `features` is from PatchFeatures, and `valid` may be empty.
+  // `features` comes from PatchFeatures. An empty `valid` means that every pixel is valid.
   PatchSource(const cv::Mat4b& features, const cv::Mat& valid, int stride);
 
   int stride() const { return stride_; }
   int side() const { return simd::kPatchSide * stride_; }
   cv::Size size() const { return size_; }
 
-  // The corners of the patches that lie wholly on valid pixels.
+  // Returns the top left corners of the patches that lie wholly on valid pixels.
   const std::vector<cv::Point>& corners() const { return corners_; }
   bool Holds(cv::Point corner) const {
     return corner.inside({{}, fits_.size()}) && fits_(corner) != 0;
   }
 
-  // The sample at `pixel`. Those that follow it are `stride` pixels to the right, and `pitch` bytes
-  // on lies the one `stride` pixels down.
+  // Returns the sample at `pixel`. The next in memory is `stride` pixels to the right, and the one
+  // `pitch` bytes on is `stride` pixels down.
   const std::uint8_t* At(cv::Point pixel) const {
     return phases_.ptr() + row_starts_[pixel.y] + column_starts_[pixel.x];
   }
@@ -44,11 +45,11 @@ class PatchSource {
   std::vector<cv::Point> corners_;
 };
 
-// What patches are compared on: three colours and the local contrast, scaled to a fixed spread so
-// that a dim or deep image is treated like any other.
+// Returns what patches are compared on, which is three colours and the local contrast. They are
+// scaled to a fixed spread, so that a dim or deep image is treated like any other.
 cv::Mat4b PatchFeatures(const Raster& raster);
 
-// Copies of `raster` turned to `turns` even angles over a full turn, one below the other.
+// Returns copies of `raster` turned to `turns` even angles over a full turn, one below the other.
 Raster TurnedCopies(const Raster& raster, int turns);
 
 }  // namespace weft

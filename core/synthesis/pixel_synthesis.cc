@@ -13,9 +13,14 @@
 namespace weft {
 namespace {
 
-constexpr int kTurns = 36, kMaxStride = 16, kRounds = 3;
+// To follow a field, the exemplar is turned in steps of 10 degrees.
+constexpr int kTurns = 36;
+// The largest patches have this many pixels between their samples.
+constexpr int kMaxStride = 16;
+// The seams are improved this many times at each size of patch.
+constexpr int kRounds = 3;
 constexpr std::int64_t kMaxExemplar = 4096 * 4096;
-// The turned copies take room as the square of this, which is that of 512 x 512.
+// The turned copies take memory as the square of the diagonal. This is the diagonal of 512 x 512.
 constexpr int kMaxTurnedDiagonal = 725;
 
 // The largest patches span three eighths of the exemplar, or less if its mask leaves them no room.
@@ -40,7 +45,7 @@ FieldMap CoarseField(const Raster& raster, double sigma_t, int stride) {
       ComputeTensorField(ToGrey(raster), {.sigma_g = 1, .sigma_t = sigma_t, .stride = stride}));
 }
 
-// A synthesised field of energy and direction, a little finer than the largest patches. It settles
+// Synthesises a field of energy and direction, a little finer than the largest patches. It settles
 // what goes where over distances that no patch spans.
 absl::StatusOr<PatchGuide> SynthesisedGuide(const Raster& exemplar, cv::Size canvas, int top_stride,
                                             std::uint64_t seed, Progress& progress) {
@@ -122,8 +127,10 @@ absl::StatusOr<cv::Mat> SynthesiseOnce(const Raster& exemplar, cv::Size size, st
             : fmt::format("is {} pixels", kMaxExemplar));
   }
   WEFT_ASSIGN_OR_RETURN(int stride, TopStride(trimmed, size));
-  if (following) stride = std::min(stride, 3);  // Larger patches could not bend with the field.
-  // Otherwise a margin takes the joins of the torus, and is cut off.
+  // Larger patches could not bend with the field.
+  constexpr int kMaxFollowingStride = 3;
+  if (following) stride = std::min(stride, kMaxFollowingStride);
+  // Unless the picture is to be tileable, a margin takes the joins of the torus, and is cut off.
   const cv::Size canvas =
       options.tileable ? size : size + (cv::Size(1, 1) * simd::kPatchSide * stride);
   // Only the middle half of a patch is shown. A mirrored margin lets the rest hang over the edge,
@@ -142,9 +149,14 @@ absl::StatusOr<cv::Mat> SynthesiseOnce(const Raster& exemplar, cv::Size size, st
   }
 
   const cv::Mat4b features = PatchFeatures(stock);
-  // What blending and finer patches add to such a piece leaves it well under a quarter.
-  const int most_copied =
-      static_cast<int>(std::min<std::int64_t>(ValidPixels(trimmed), size.area()) * 15 / 100);
+  constexpr int kMaxCopiedPercent = 15;
+  // No copied piece may grow past that share. With what blending and finer patches add to it, it
+  // stays well under a quarter.
+  const int most_copied = static_cast<int>(
+      std::min<std::int64_t>(ValidPixels(trimmed), size.area()) * kMaxCopiedPercent / 100);
+  // The largest patches decide the layout, so they search more widely than finer ones.
+  constexpr int kTopGuesses = 512;
+  constexpr int kFineGuesses = 32;
   const auto step = [&] { return stride * simd::kPatchSide / 2; };
   PatchLayout layout(canvas, step());
   for (bool top = true;; top = false) {
@@ -158,7 +170,8 @@ absl::StatusOr<cv::Mat> SynthesiseOnce(const Raster& exemplar, cv::Size size, st
     progress.Begin(fmt::format("patches of {} pixels", source.side()),
                    layout.grid().height * (kRounds + (top ? 1 : 0)));
     if (top) match.Grow(progress);
-    for (int round = 0; round < kRounds; ++round) match.Improve(top ? 512 : 32, progress);
+    for (int round = 0; round < kRounds; ++round)
+      match.Improve(top ? kTopGuesses : kFineGuesses, progress);
     WEFT_RETURN_IF_ERROR(progress.status());
     if (stride == 1) break;
     stride /= 2;
