@@ -12,6 +12,7 @@ namespace weft {
 namespace {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
+// A field may have as many sites as 4096 x 4096, the most that an image's field has.
 constexpr std::int64_t kMaxSites = 1 << 24;
 
 cv::Mat3f EntriesOf(const FieldMap& field) {
@@ -88,7 +89,8 @@ absl::StatusOr<cv::Mat3d> ReadTiff(std::string_view bytes) {
 }  // namespace
 
 std::string EncodeFieldNpy(const FieldMap& field) {
-  constexpr std::size_t kHeaderBytes = 118;  // With the ten before it, a multiple of 64.
+  // With the ten bytes before it, the header fills a multiple of 64, as NumPy's format asks.
+  constexpr std::size_t kHeaderBytes = 118;
   const cv::Mat3f entries = EntriesOf(field);
   const std::string header = fmt::format(
       "{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}, 3), }}", field.rows, field.cols);
@@ -112,6 +114,12 @@ absl::StatusOr<FieldMap> DecodeField(std::string_view bytes) {
   }
   WEFT_ASSIGN_OR_RETURN(const cv::Mat3d entries, npy ? ReadNpy(bytes) : ReadTiff(bytes));
   FieldMap field(entries.size(), cv::Vec3f::all(NAN));
+  // Rounding can leave a zero eigenvalue negative by up to this share of the other.
+  constexpr double kNegativeSlack = 1e-5;
+  // This keeps a tensor's entries within the range of floats.
+  constexpr double kMaxEigenvalue = 1e30;
+  // A pure direction has a zero eigenvalue, and floats cannot tell one below this share from zero.
+  constexpr double kMinEigenvalueRatio = 1e-7;
   for (int y = 0; y < field.rows; ++y) {
     for (int x = 0; x < field.cols; ++x) {
       const cv::Vec3d& entry = entries(y, x);
@@ -119,15 +127,14 @@ absl::StatusOr<FieldMap> DecodeField(std::string_view bytes) {
       const double middle = (entry[0] + entry[2]) / 2, major = middle + std::abs(deviator),
                    minor = middle - std::abs(deviator);
       if (!std::isfinite(major) || (major == 0 && minor == 0)) continue;
-      if (minor < -1e-5 * major || major > 1e30) {
+      if (minor < -kNegativeSlack * major || major > kMaxEigenvalue) {
         return InvalidArgument(
             "the tensor at x = {}, y = {} is not positive semi-definite, or is over 1e30; the "
             "entries are Txx, Txy, Tyy",
             x, y);
       }
-      // A pure direction has a zero eigenvalue, and floats cannot tell one below this from zero.
-      field(y, x) =
-          SiteOf(LogTensor::FromAxes(major, std::max(minor, 1e-7 * major), std::arg(deviator) / 2));
+      field(y, x) = SiteOf(LogTensor::FromAxes(major, std::max(minor, kMinEigenvalueRatio * major),
+                                               std::arg(deviator) / 2));
     }
   }
   if (std::ranges::none_of(field, IsValid))

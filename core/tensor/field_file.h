@@ -12,11 +12,13 @@
 
 namespace weft {
 
+// These write a NumPy file and a GeoTIFF, both in single precision.
 std::string EncodeFieldNpy(const FieldMap& field);
 absl::StatusOr<std::string> EncodeFieldTiff(const FieldMap& field,
                                             const std::optional<Georeference>& geo);
 
-// Takes either form. From NumPy also doubles, Fortran order, and height x width x 2 x 2.
+// Reads either form. A NumPy file may also hold doubles, be in Fortran order, or have the shape
+// height x width x 2 x 2. Fails if a tensor is not positive semi-definite, or if there is none.
 absl::StatusOr<FieldMap> DecodeField(std::string_view bytes);
 
 }  // namespace weft

@@ -10,7 +10,7 @@
 
 namespace weft {
 
-// Each site is t, re, im of a LogTensor, or NaN where there is none.
+// Each site holds t, re and im of a LogTensor, or NaN where there is none.
 using FieldMap = cv::Mat3f;
 
 inline bool IsValid(const cv::Vec3f& site) { return !std::isnan(site[0]); }
@@ -19,8 +19,9 @@ inline cv::Vec3f SiteOf(const LogTensor& tensor) {
   return cv::Vec3d(tensor.t, tensor.z.real(), tensor.z.imag());
 }
 
-// A site that is less than half covered has no tensor.
+// In the result, a site whose weight is under a half has no tensor.
 FieldMap ToMap(const TensorField& field);
+// In the result, a site has a weight of 1, or of 0 if it has no tensor.
 TensorField FromMap(const FieldMap& map);
 
 }  // namespace weft

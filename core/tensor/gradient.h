@@ -12,11 +12,12 @@ namespace weft {
 struct GradientOptions {
   double sigma = 1;
   int stride = 1;
-  double gain = 1;  // A unit ramp gives a derivative of this.
-  bool with_smoothed = false;
-  bool with_curvature = false;  // The second derivatives.
+  double gain = 1;              // A unit ramp gives a derivative of this.
+  bool with_smoothed = false;   // Also computes the smoothed plane.
+  bool with_curvature = false;  // Also computes the second derivatives.
 };
 
+// Filters on a centred grid, with mirrored borders. It is not thread-safe.
 class GradientFilter {
  public:
   // Keeps a reference to `plane`.
@@ -25,8 +26,8 @@ class GradientFilter {
   const Grid& columns() const { return columns_; }
   const Grid& rows() const { return rows_; }
 
-  // Row `y` of the output grid, indexed by simd::Derivative. The result is the caller's to change
-  // until the next call.
+  // Returns row `y` of the output grid, indexed by simd::Derivative. The result is the caller's to
+  // change until the next call.
   simd::Planes& Row(int y);
 
  private:

@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-// The sites at which every part lies inside.
+// Returns the sites at which every part lies inside its field.
 cv::Rect Sites(std::span<const JointPart> parts) {
   const cv::Rect whole(0, 0, parts[0].field->width(), parts[0].field->height());
   cv::Rect sites = whole;
@@ -100,7 +100,7 @@ std::vector<double> OrientationHistogram(const TensorField& field, int bins) {
       const float re = field.re[y][x], im = field.im[y][x];
       // An isotropic tensor has no orientation.
       const double weight = re == 0 && im == 0 ? 0 : weights == nullptr ? 1 : weights[x];
-      // Shared between two bins, so that the histogram changes smoothly with the field.
+      // A tensor is shared between two bins, so that the histogram changes smoothly with the field.
       const double position = ((std::atan2(im, re) / (2 * std::numbers::pi)) + 1.5) * bins - 0.5;
       const int bin = static_cast<int>(position);
       histogram[bin % bins] += weight * (bin + 1 - position);
@@ -108,14 +108,19 @@ std::vector<double> OrientationHistogram(const TensorField& field, int bins) {
       total += weight;
     }
   }
-  for (double& share : histogram) share /= std::max(total, 1e-30);
+  // This avoids 0 / 0 when no tensor has an orientation.
+  constexpr double kMinTotal = 1e-30;
+  for (double& share : histogram) share /= std::max(total, kMinTotal);
   return histogram;
 }
 
 double ModalOrientation(const TensorField& field) {
   constexpr int kBins = 180;
+  // The histogram is smoothed over this many bins, each of one degree, so that noise does not pick
+  // the peak.
+  constexpr int kSigma = 3;
   const std::vector<double> histogram = OrientationHistogram(field, kBins);
-  const Taps bell = Taps::Bell(3, Grid::Centred(1, 1));
+  const Taps bell = Taps::Bell(kSigma, Grid::Centred(1, 1));
   const auto smoothed = [&](int bin) {
     double sum = 0;
     for (int k = 0; k < std::ssize(bell.weights); ++k)

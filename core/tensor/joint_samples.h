@@ -17,17 +17,18 @@ struct JointPart {
   cv::Point offset;
 };
 
-// Both visit every `step`-th site at which all parts lie inside their fields, which have one size.
-// A site weighs as much as its lightest part. If no such site has weight, every part is taken from
-// the site itself, so that there is always something to fit.
+// Returns the moments of the joint vectors at every `step`-th site where all parts lie inside their
+// fields, which must have one size. A site weighs as much as its lightest part. If no such site has
+// weight, every part is taken from the site itself, so that there is always something to fit.
 Moments JointMoments(std::span<const JointPart> parts, int step);
-// Takes a longer step if there would be more than `most` samples.
+// Returns the vectors that JointMoments would visit. It takes a longer step if there would be more
+// than about `most` of them.
 Samples JointSamples(std::span<const JointPart> parts, int step, int most);
 
-// The orientation at the peak of the smoothed histogram of the field's orientations.
+// Returns the angle, in radians, at the peak of the smoothed histogram of the field's orientations.
 double ModalOrientation(const TensorField& field);
 
-// The share of tensors in each of `bins` equal parts of [-pi/2, pi/2).
+// Returns the share of tensors whose orientation is in each of `bins` equal parts of [-pi/2, pi/2).
 std::vector<double> OrientationHistogram(const TensorField& field, int bins);
 
 }  // namespace weft

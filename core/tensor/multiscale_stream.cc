@@ -5,6 +5,7 @@
 namespace weft {
 namespace {
 
+// The gradient's scale starts here, in pixels, and doubles at each scale.
 constexpr double kFinestSigma = 0.7;
 
 }  // namespace

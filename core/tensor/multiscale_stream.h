@@ -8,33 +8,36 @@
 
 namespace weft {
 
-// The features at each site, before they are turned to an image's axes, one row at a time.
+// Computes the features at each site, one row at a time, before they are turned to an image's axes.
+// It is not thread-safe.
 class MultiscaleStream {
  public:
-  // Keeps a reference to `image`. `products` has a number of simd::Product rows for each scale.
-  // `stride` is a power of 2, and `floor` is added to each eigenvalue.
+  // Keeps a reference to `image`. `products` gives the number of simd::Product rows for each scale.
+  // `stride` must be a power of 2, and `floor` is added to each eigenvalue.
   MultiscaleStream(const GreyImage& image, std::span<const int> products, int stride, float floor);
 
   int width() const { return streams_[0].width(); }
   int height() const { return streams_[0].height(); }
 
-  // Where each feature is in a row of sites. One that its scale has no products for is 0.
+  // Each RowOf returns the row of `features()` that holds a feature. A feature is 0 if its scale
+  // has no products for it.
   static int RowOf(simd::ScaleFeature feature, int scale) {
     return (scale * simd::kScaleFeatures) + feature;
   }
-  // Between `scale` and the next.
+  // A pair feature compares `scale` with the next.
   int RowOf(simd::PairFeature feature, int scale) const {
     return (scales() * simd::kScaleFeatures) + (scale * simd::kPairFeatures) + feature;
   }
   int RowOf(simd::CurvatureFeature feature, int scale) const {
     return RowOf(simd::PairFeature{}, scales() - 1) + (scale * simd::kCurvatureFeatures) + feature;
   }
-  // Of the scale that has colour products. `opponent` is 0 or 1.
+  // Colour features come from the one scale that has colour products. `opponent` is 0 for red-green
+  // and 1 for yellow-blue.
   int RowOf(simd::ColourFeature feature, int opponent) const {
     return RowOf(simd::CurvatureFeature{}, scales()) + (opponent * simd::kColourFeatures) + feature;
   }
 
-  // What each call of Next fills.
+  // Next fills these planes with the next of `height()` rows of sites. They stay at one address.
   const simd::Planes& features() const { return features_; }
   const simd::Planes& Next();
 

@@ -11,8 +11,9 @@ namespace weft {
 // The couple and both half shapes are causal: they hold only sites that a raster scan has passed.
 enum class Shape : std::uint8_t { kNone, kCouple, kHalfCross, kCross, kHalfSquare, kSquare };
 
-// The neighbours' offsets, without the centre. `size` is the odd side of the shape in sites, and
-// `spacing` the pixels between them. The shape is turned by `angle`, to the nearest pixels.
+// Returns the neighbours' offsets, without the centre. `size` is the odd side of the shape in
+// sites, and `spacing` the pixels between them. The shape is turned by `angle`, to the nearest
+// pixels.
 std::vector<cv::Point> Neighbours(Shape shape, int size, double spacing, double angle = 0);
 
 }  // namespace weft

@@ -12,11 +12,12 @@
 namespace weft {
 
 struct ProductOptions {
-  double sigma_g = 1;  // Of the gradient, in pixels.
-  double sigma_t = 1;  // Of the window over its products, in pixels.
+  double sigma_g = 1;  // The scale of the gradient, in pixels.
+  double sigma_t = 1;  // The scale of the window over its products, in pixels.
   double gain = 1;     // Scales the gradient.
   int stride = 1;      // Pixels between outputs.
-  // Pixels between gradients, which divides `stride`. Above sigma_g / 0.7 the products alias.
+  // The pixels between gradients, which must divide `stride`. Above sigma_g / 0.7 the products
+  // alias.
   int gradient_stride = 1;
   int margin = 0;                        // Gradient positions to leave out along each border.
   int products = simd::kTensorProducts;  // kColourProducts needs an image with its opponents.
@@ -25,7 +26,7 @@ struct ProductOptions {
 
 // Produces the field top to bottom, and holds only the rows that its window needs, so they stay in
 // cache. Both filters are normalised convolutions when the image is masked: neither an invalid
-// pixel nor the edge of the mask reaches the output.
+// pixel nor the edge of the mask reaches the output. It is not thread-safe.
 class ProductStream {
  public:
   // Keeps a reference to `image`.
@@ -34,7 +35,7 @@ class ProductStream {
   int width() const { return columns_.count; }
   int height() const { return rows_.count; }
 
-  // The next of `height()` rows, indexed by simd::Product. Valid until the next call.
+  // Returns the next of `height()` rows, indexed by simd::Product. It is valid until the next call.
   const simd::Planes& Next();
 
  private:
@@ -57,8 +58,8 @@ class ProductStream {
   int next_gradient_row_;
 };
 
-// The share of valid pixels around each position of a field of that size. Empty if `image` has no
-// mask.
+// Returns the share of valid pixels around each position of a field of `width` x `height`. The
+// result is empty if `image` has no mask.
 simd::Planes Coverage(const GreyImage& image, int width, int height, int margin = 0);
 
 }  // namespace weft

@@ -38,6 +38,7 @@ FilterBank Orthonormal(std::span<const double> scaling, bool reversed) {
 }
 
 Taps Symmetric(std::span<const double> half, int centre) {
+  // This reach holds the 19-tap filter whether it is centred on 0 or on 1.
   constexpr int kFirst = -9, kLast = 10;
   Taps taps{.first = kFirst};
   for (int at = kFirst; at <= kLast; ++at) {
@@ -48,7 +49,7 @@ Taps Symmetric(std::span<const double> half, int centre) {
   return taps;
 }
 
-// (a + b, a - b) / sqrt(2).
+// Returns (a + b, a - b) / sqrt(2).
 std::pair<simd::Planes, simd::Planes> Butterfly(const simd::Planes& a, const simd::Planes& b) {
   constexpr auto kHalf = static_cast<float>(1 / std::numbers::sqrt2);
   constexpr std::array kSum{kHalf, kHalf}, kDifference{kHalf, -kHalf};
