@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <span>
 #include <utility>
 
 #include <absl/cleanup/cleanup.h>
@@ -181,8 +182,8 @@ absl::Status RocksDb::OpenWritable(const StandIns& stand_ins) {
                         RocksInstance::Open(options_, folder_, Mode::kWritable, stand_ins));
   // All that was replayed is in tables by now. RocksDB keeps a log from which it replayed nothing,
   // and with new writes behind it, its torn end would look like damage.
-  for (const auto& [name, bytes] : stand_ins) {
-    if (!name.ends_with(".log")) continue;
+  WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> logs, LogNames(*options_.env, folder_));
+  for (const std::string& name : std::span(logs).first(logs.size() - 1)) {
     const rocksdb::Status removed = options_.env->DeleteFile(folder_ / name);
     if (!removed.IsPathNotFound()) WEFT_RETURN_IF_ERROR(FromRocks(removed));
   }

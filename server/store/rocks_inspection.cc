@@ -48,14 +48,21 @@ absl::Status CheckFormat(const RocksInstance& db) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<LogFile>> ReadLogs(rocksdb::Env& env, const fs::path& folder) {
+absl::StatusOr<std::vector<std::string>> LogNames(rocksdb::Env& env, const fs::path& folder) {
   std::vector<std::string> names;
   WEFT_RETURN_IF_ERROR(FromRocks(env.GetChildren(folder, &names)));
   // A log's name is its number, which has more digits once it is past a million.
   std::ranges::sort(names, {}, [](const auto& name) { return std::pair(name.size(), name); });
+  std::erase_if(names, [](const std::string& name) {
+    return !name.ends_with(".log") || !absl::ascii_isdigit(name.front());
+  });
+  return names;
+}
+
+absl::StatusOr<std::vector<LogFile>> ReadLogs(rocksdb::Env& env, const fs::path& folder) {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, LogNames(env, folder));
   std::vector<LogFile> logs;
   for (const std::string& name : names) {
-    if (!name.ends_with(".log") || !absl::ascii_isdigit(name.front())) continue;
     WEFT_ASSIGN_OR_RETURN(logs.emplace_back(), ReadLog(env, folder / name));
   }
   return logs;

@@ -18,7 +18,9 @@ struct LogFile {
   std::vector<LogPiece> pieces;
 };
 
-// The write-ahead logs in `folder`, oldest first.
+// Each gives the write-ahead logs in `folder`, oldest first.
+absl::StatusOr<std::vector<std::string>> LogNames(rocksdb::Env& env,
+                                                  const std::filesystem::path& folder);
 absl::StatusOr<std::vector<LogFile>> ReadLogs(rocksdb::Env& env,
                                               const std::filesystem::path& folder);
 
