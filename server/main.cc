@@ -23,7 +23,7 @@
 #include "server/store/postgres/set_up.h"
 #include "server/store/postgres/spool.h"
 #include "server/store/postgres/store.h"
-#include "server/store/rocks_store.h"
+#include "server/store/rocks/store.h"
 
 // glibc's allocator fragments when large buffers come and go among small items that stay, and a
 // scene then takes gigabytes. This keeps jemalloc from handing each such buffer back to the kernel

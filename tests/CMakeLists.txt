@@ -6,7 +6,7 @@ add_compile_options(-O0)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
 add_library(weft_test_support ${sources})
-target_link_libraries(weft_test_support PUBLIC weft_client weft_core GDAL::GDAL GTest::gmock
+target_link_libraries(weft_test_support PUBLIC weft_client weft_patterns GDAL::GDAL GTest::gmock
                       nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
 string(COMPARE NOTEQUAL "${WEFT_SANITIZE}" "" sanitized)
 target_compile_definitions(weft_test_support PUBLIC WEFT_SANITIZED=${sanitized})

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 #include <opencv2/imgcodecs.hpp>
 
-#include "core/image/patterns.h"
+#include "tools/patterns.h"
 
 int main(int argc, char** argv) try {
   if (argc != 2 || argv[1][0] == '-') {

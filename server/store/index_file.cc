@@ -21,7 +21,7 @@
 
 #include "server/store/codec.h"
 #include "server/store/records.pb.h"
-#include "server/store/rocks_db.h"
+#include "server/store/rocks/db.h"
 
 namespace weft {
 namespace {

@@ -4,8 +4,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include "base/upload_id.h"
-#include "core/image/patterns.h"
 #include "core/signature/family.h"
+#include "tools/patterns.h"
 
 namespace weft::bench {
 namespace {

@@ -9,10 +9,10 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "core/image/patterns.h"
 #include "core/signature/family.h"
 #include "core/tensor/filter.h"
 #include "tests/bench/peer.h"
+#include "tools/patterns.h"
 
 namespace weft::bench {
 namespace {

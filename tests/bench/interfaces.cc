@@ -8,7 +8,7 @@
 #include "proto/json.h"
 #include "server/rpc/service.h"
 #include "server/scene/folder_spool.h"
-#include "server/store/rocks_store.h"
+#include "server/store/rocks/store.h"
 #include "tests/support/http.h"
 
 namespace weft::bench {

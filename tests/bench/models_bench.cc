@@ -1,12 +1,12 @@
 // EM beside scikit-learn, and the affine-invariant Gaussian beside the log-Euclidean one.
 
-#include "core/image/patterns.h"
 #include "core/models/mixture.h"
 #include "core/search/index.h"
 #include "core/signature/family.h"
 #include "core/tensor/joint_samples.h"
 #include "tests/bench/peer.h"
 #include "tests/support/process.h"
+#include "tools/patterns.h"
 
 namespace weft::bench {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "client/client.h"
 #include "proto/json.h"
-#include "server/store/rocks_store.h"
+#include "server/store/rocks/store.h"
 #include "tests/bench/faiss_peer.h"
 #include "tests/bench/peer.h"
 #include "tests/support/http.h"

@@ -2,10 +2,10 @@
 
 #include <opencv2/imgcodecs.hpp>
 
-#include "core/image/patterns.h"
 #include "core/signature/family.h"
 #include "tests/bench/peer.h"
 #include "tests/support/process.h"
+#include "tools/patterns.h"
 
 namespace weft::bench {
 namespace {

@@ -8,9 +8,9 @@
 #include <hwy/targets.h>
 #include <opencv2/imgproc.hpp>
 
-#include "core/image/patterns.h"
 #include "core/tensor/neighbourhood.h"
 #include "tests/support/fixtures.h"
+#include "tools/patterns.h"
 
 namespace weft::test {
 namespace {

@@ -6,12 +6,12 @@
 #include <opencv2/core.hpp>
 
 #include "core/classify/examples.h"
-#include "core/image/patterns.h"
 #include "core/random.h"
 #include "core/search/index.h"
 #include "core/signature/family.h"
 #include "core/signature/gaussian_space.h"
 #include "tests/support/fixtures.h"
+#include "tools/patterns.h"
 
 namespace weft::test {
 namespace {

@@ -2,9 +2,9 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/image/gdal.h"
-#include "core/image/patterns.h"
 #include "tests/support/process.h"
 #include "tests/support/tiff.h"
+#include "tools/patterns.h"
 
 namespace weft::test {
 namespace {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "core/image/patterns.h"
 #include "core/search/sketcher.h"
 #include "core/signature/family.h"
+#include "tools/patterns.h"
 
 namespace weft {
 namespace {

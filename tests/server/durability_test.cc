@@ -7,7 +7,7 @@
 #include "server/rpc/grpc_server.h"
 #include "server/rpc/service.h"
 #include "server/scene/folder_spool.h"
-#include "server/store/rocks_store.h"
+#include "server/store/rocks/store.h"
 #include "tests/server/faulty_disk.h"
 #include "tests/support/process.h"
 #include "tests/support/workload.h"

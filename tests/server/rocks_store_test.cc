@@ -1,10 +1,10 @@
 // What only the embedded store promises.
 
-#include "server/store/rocks_store.h"
+#include "server/store/rocks/store.h"
 
 #include <rocksdb/db.h>
 
-#include "server/store/rocks_db.h"
+#include "server/store/rocks/db.h"
 #include "tests/support/process.h"
 
 namespace weft::test {

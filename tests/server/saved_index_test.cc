@@ -7,7 +7,7 @@
 
 #include "core/random.h"
 #include "server/collection/items.h"
-#include "server/store/rocks_store.h"
+#include "server/store/rocks/store.h"
 #include "tests/support/process.h"
 
 namespace weft::test {

@@ -5,7 +5,7 @@
 
 #include "server/collection/items.h"
 #include "server/store/postgres/store.h"
-#include "server/store/rocks_store.h"
+#include "server/store/rocks/store.h"
 #include "tests/support/cluster.h"
 
 namespace weft::test {

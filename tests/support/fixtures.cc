@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "core/image/encode.h"
-#include "core/image/patterns.h"
+#include "tools/patterns.h"
 
 namespace weft::test {
 

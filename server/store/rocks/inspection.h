@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "server/store/rocks_instance.h"
-#include "server/store/rocks_log.h"
+#include "server/store/rocks/instance.h"
+#include "server/store/rocks/log.h"
 
 namespace weft {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "server/store/rocks_options.h"
+#include "server/store/rocks/options.h"
 #include "server/store/store.h"
 
 namespace weft {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/mutex.h"
-#include "server/store/rocks_db.h"
+#include "server/store/rocks/db.h"
 #include "server/store/store.h"
 
 namespace weft {

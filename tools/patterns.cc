@@ -1,4 +1,4 @@
-#include "core/image/patterns.h"
+#include "tools/patterns.h"
 
 #include <algorithm>
 #include <array>

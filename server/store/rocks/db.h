@@ -14,10 +14,10 @@
 #include <rocksdb/write_batch.h>
 
 #include "base/mutex.h"
-#include "server/store/abandoned_keys.h"
-#include "server/store/disk_reserve.h"
-#include "server/store/rocks_instance.h"
-#include "server/store/rocks_options.h"
+#include "server/store/rocks/abandoned_keys.h"
+#include "server/store/rocks/disk_reserve.h"
+#include "server/store/rocks/instance.h"
+#include "server/store/rocks/options.h"
 #include "server/trouble.h"
 
 namespace weft {

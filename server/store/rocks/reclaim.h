@@ -6,7 +6,7 @@
 #include <stop_token>
 #include <string>
 
-#include "server/store/rocks_instance.h"
+#include "server/store/rocks/instance.h"
 
 namespace weft {
 

@@ -6,7 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "server/store/index_loading.h"
-#include "server/store/rocks_items.h"
+#include "server/store/rocks/items.h"
 
 namespace weft {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "server/store/rocks_db.h"
+#include "server/store/rocks/db.h"
 #include "server/store/store.h"
 
 namespace weft {

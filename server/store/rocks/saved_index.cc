@@ -1,4 +1,4 @@
-#include "server/store/saved_index.h"
+#include "server/store/rocks/saved_index.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,7 +7,7 @@
 #include <spdlog/spdlog.h>
 
 #include "server/store/index_file.h"
-#include "server/store/rocks_keys.h"
+#include "server/store/rocks/keys.h"
 
 namespace weft {
 namespace {

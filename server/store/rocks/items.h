@@ -6,12 +6,12 @@
 #include <memory>
 #include <mutex>
 
+#include "server/key_locks.h"
 #include "server/store/codec.h"
-#include "server/store/key_locks.h"
-#include "server/store/rocks_db.h"
-#include "server/store/saved_index.h"
+#include "server/store/rocks/db.h"
+#include "server/store/rocks/saved_index.h"
 #include "server/store/store.h"
-#include "server/store/writer_first_mutex.h"
+#include "server/writer_first_mutex.h"
 
 namespace weft {
 

@@ -1,4 +1,4 @@
-#include "server/store/rocks_reclaim.h"
+#include "server/store/rocks/reclaim.h"
 
 #include <algorithm>
 #include <atomic>

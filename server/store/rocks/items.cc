@@ -1,11 +1,11 @@
-#include "server/store/rocks_items.h"
+#include "server/store/rocks/items.h"
 
 #include <array>
 #include <utility>
 
-#include "server/store/rocks_keys.h"
-#include "server/store/rocks_receipts.h"
-#include "server/store/rocks_salvage.h"
+#include "server/store/rocks/keys.h"
+#include "server/store/rocks/receipts.h"
+#include "server/store/rocks/salvage.h"
 
 namespace weft {
 

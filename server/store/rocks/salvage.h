@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "server/store/rocks_inspection.h"
+#include "server/store/rocks/inspection.h"
 
 namespace weft {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/search/index.h"
-#include "server/store/rocks_db.h"
+#include "server/store/rocks/db.h"
 
 namespace weft {
 

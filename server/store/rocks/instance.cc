@@ -1,4 +1,4 @@
-#include "server/store/rocks_instance.h"
+#include "server/store/rocks/instance.h"
 
 #include <array>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "server/store/rocks_store.h"
+#include "server/store/rocks/store.h"
 
 #include <map>
 #include <mutex>
@@ -8,10 +8,10 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "server/periodic.h"
-#include "server/store/rocks_backups.h"
-#include "server/store/rocks_items.h"
-#include "server/store/rocks_keys.h"
-#include "server/store/rocks_receipts.h"
+#include "server/store/rocks/backups.h"
+#include "server/store/rocks/items.h"
+#include "server/store/rocks/keys.h"
+#include "server/store/rocks/receipts.h"
 
 namespace weft {
 namespace {

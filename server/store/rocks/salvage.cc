@@ -1,4 +1,4 @@
-#include "server/store/rocks_salvage.h"
+#include "server/store/rocks/salvage.h"
 
 #include <algorithm>
 #include <cstring>
@@ -10,7 +10,7 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include "server/store/codec.h"
-#include "server/store/rocks_keys.h"
+#include "server/store/rocks/keys.h"
 
 namespace weft {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/store/rocks_inspection.h"
+#include "server/store/rocks/inspection.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,7 +6,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 
-#include "server/store/rocks_keys.h"
+#include "server/store/rocks/keys.h"
 
 namespace weft {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/store/rocks_db.h"
+#include "server/store/rocks/db.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -16,10 +16,10 @@
 #include <spdlog/spdlog.h>
 
 #include "server/periodic.h"
-#include "server/store/rocks_inspection.h"
-#include "server/store/rocks_keys.h"
-#include "server/store/rocks_reclaim.h"
-#include "server/store/rocks_salvage.h"
+#include "server/store/rocks/inspection.h"
+#include "server/store/rocks/keys.h"
+#include "server/store/rocks/reclaim.h"
+#include "server/store/rocks/salvage.h"
 
 namespace weft {
 namespace {

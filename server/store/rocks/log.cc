@@ -1,4 +1,4 @@
-#include "server/store/rocks_log.h"
+#include "server/store/rocks/log.h"
 
 #include <endian.h>
 

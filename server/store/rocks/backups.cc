@@ -1,4 +1,4 @@
-#include "server/store/rocks_backups.h"
+#include "server/store/rocks/backups.h"
 
 #include <algorithm>
 #include <fstream>
@@ -10,7 +10,7 @@
 #include <rocksdb/utilities/backup_engine.h>
 #include <spdlog/spdlog.h>
 
-#include "server/store/rocks_inspection.h"
+#include "server/store/rocks/inspection.h"
 
 namespace weft {
 namespace {

@@ -1,8 +1,8 @@
-#include "server/store/rocks_receipts.h"
+#include "server/store/rocks/receipts.h"
 
 #include <ctime>
 
-#include "server/store/rocks_keys.h"
+#include "server/store/rocks/keys.h"
 
 namespace weft {
 namespace {
