@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(weft VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Finds, classifies, segments and synthesises images by texture")
 
@@ -10,6 +10,7 @@ set(WEFT_SANITIZE "" CACHE STRING "What to give -fsanitize, such as address,unde
 
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
+include(cmake/Precompile.cmake)
 include(cmake/Dependencies.cmake)
 weft_find_base_dependencies()
 include(cmake/Protos.cmake)

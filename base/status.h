@@ -1,6 +1,7 @@
 // Shorthands for making, annotating and propagating absl::Status.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -36,10 +37,19 @@ inline std::string_view MessageOf(const absl::Status& status) {
   return {status.message().data(), status.message().size()};
 }
 
+// The same failure with another message. It keeps what is attached, such as its remedy.
+inline absl::Status Reworded(const absl::Status& status, const std::string& message) {
+  absl::Status reworded(status.code(), message);
+  status.ForEachPayload([&](absl::string_view name, const absl::Cord& payload) {
+    reworded.SetPayload(name, payload);
+  });
+  return reworded;
+}
+
 // Names the thing that a failure is about: "subject: message". An empty subject adds nothing.
 inline absl::Status About(std::string_view subject, const absl::Status& status) {
   if (status.ok() || subject.empty()) return status;
-  return {status.code(), fmt::format("{}: {}", subject, MessageOf(status))};
+  return Reworded(status, fmt::format("{}: {}", subject, MessageOf(status)));
 }
 
 template <typename T>

@@ -12,6 +12,7 @@ file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 add_library(weft_cli ${sources})
 target_link_libraries(weft_cli PUBLIC weft_client nlohmann_json::nlohmann_json PRIVATE "${CSV_LIBRARY}")
+weft_precompile(weft_cli <nlohmann/json.hpp> <weft/v1/service.pb.h>)
 # Mostly glue, which the optimiser would take twice as long to build.
 target_compile_options(weft_cli PUBLIC -O1)
 

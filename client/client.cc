@@ -12,6 +12,30 @@
 namespace weft {
 namespace {
 
+// Passes on progress, and keeps the last response, which is the result.
+template <typename Response, typename Stream>
+grpc::Status ReadToEnd(grpc::ClientContext& context, Stream& stream, const OnProgress& on_progress,
+                       Response& last) {
+  for (Response response; stream.Read(&response);) {
+    if (!response.has_progress()) {
+      last = std::move(response);
+    } else if (on_progress && !on_progress(response.progress())) {
+      context.TryCancel();
+    }
+  }
+  return stream.Finish();
+}
+
+// Runs `attempt(context, response)` as often as the connection allows.
+template <typename Response, typename Attempt>
+absl::StatusOr<Response> Call(const Connection& connection, Connection::Length length,
+                              Attempt attempt) {
+  Response response;
+  WEFT_RETURN_IF_ERROR(connection.Retry(
+      length, [&](grpc::ClientContext& context) { return attempt(context, response); }));
+  return response;
+}
+
 // `serving` is left as it is unless the server answers.
 grpc::Status AskHealth(const Connection& connection, grpc::ClientContext& context,
                        const std::string& service, bool& serving) {
@@ -30,42 +54,29 @@ grpc::Status AskHealth(const Connection& connection, grpc::ClientContext& contex
 Client::Client(ClientOptions options)
     : connection_(std::make_shared<Connection>(std::move(options))) {}
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
-#define WEFT_CALL(Name, length)                                                             \
-  absl::StatusOr<v1::Name##Response> Client::Name(const v1::Name##Request& request) const { \
-    v1::Name##Response response;                                                            \
-    WEFT_RETURN_IF_ERROR(                                                                   \
-        connection_->Retry(Connection::Length::length, [&](grpc::ClientContext& context) {  \
-          return connection_->stub().Name(&context, request, &response);                    \
-        }));                                                                                \
-    return response;                                                                        \
-  }
-#define WEFT_UNARY(Name) WEFT_CALL(Name, kShort)
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define WEFT_UNARY(Name, access, lane, client)                                                  \
+  WEFT_UNLESS_CUSTOM(                                                                           \
+      client,                                                                                   \
+      absl::StatusOr<v1::Name##Response> Client::Name(const v1::Name##Request& request) const { \
+        return Call<v1::Name##Response>(                                                        \
+            *connection_, Connection::Length::client, [&](auto& context, auto& response) {      \
+              return connection_->stub().Name(&context, request, &response);                    \
+            });                                                                                 \
+      })
+#define WEFT_STREAMED(Name, access, lane, client)                                                  \
+  WEFT_UNLESS_CUSTOM(                                                                              \
+      client, absl::StatusOr<v1::Name##Response> Client::Name(                                     \
+                  const v1::Name##Request& request, const OnProgress& on_progress) const {         \
+        return Call<v1::Name##Response>(                                                           \
+            *connection_, Connection::Length::client, [&](auto& context, auto& response) {         \
+              return ReadToEnd(context, *connection_->stub().Name(&context, request), on_progress, \
+                               response);                                                          \
+            });                                                                                    \
+      })
 // NOLINTEND(bugprone-macro-parentheses)
 
-WEFT_UNARY(CreateCollection)
-WEFT_UNARY(DescribeCollection)
-WEFT_UNARY(ListCollections)
-WEFT_UNARY(CalibrateCollection)
-WEFT_UNARY(DropCollection)
-WEFT_UNARY(IngestOne)
-WEFT_UNARY(GetItem)
-WEFT_UNARY(ListItems)
-WEFT_UNARY(UpdateItem)
-WEFT_UNARY(DeleteItem)
-WEFT_UNARY(GetScene)
-WEFT_CALL(DeleteScene, kLong)
-WEFT_UNARY(Search)
-WEFT_UNARY(BatchSearch)
-WEFT_UNARY(Extract)
-WEFT_UNARY(Compare)
-WEFT_UNARY(Inspect)
-WEFT_CALL(Classify, kLong)
-WEFT_UNARY(Preview)
-WEFT_UNARY(Export)
-WEFT_UNARY(Import)
-WEFT_CALL(CreateBackup, kLong)
-WEFT_CALL(ListBackups, kLong)
+WEFT_METHODS(WEFT_UNARY, WEFT_STREAMED, WEFT_STREAMED)
 
 absl::Status Client::CheckHealth() const {
   return connection_->Retry(Connection::Length::kShort, [&](grpc::ClientContext& context) {
@@ -108,6 +119,34 @@ absl::Status Client::ForEachItem(v1::ListItemsRequest request,
     request.set_page_token(page.next_page_token());
   } while (!request.page_token().empty());
   return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Tuning> Client::Tune(const TuneJob& job, const OnProgress& on_progress) const {
+  v1::TuneResponse response;
+  WEFT_RETURN_IF_ERROR(
+      connection_->Retry(Connection::Length::kLong, [&](grpc::ClientContext& context) {
+        const auto stream = connection_->stub().Tune(&context);
+        v1::Tuning unread;
+        v1::Progress sent;
+        sent.set_stage("extracting");
+        sent.set_total(job.count);
+        for (std::size_t index = 0; index < job.count; sent.set_done(++index)) {
+          if (on_progress && !on_progress(sent)) context.TryCancel();
+          absl::StatusOr<v1::TuneRequest> request = job.load(index);
+          if (!request.ok()) {
+            *unread.add_skipped() = ToError(request.status());
+            continue;
+          }
+          if (std::cmp_equal(index, unread.skipped_size()))
+            *request->mutable_settings() = job.settings;
+          if (!stream->Write(*request)) break;
+        }
+        stream->WritesDone();
+        grpc::Status status = ReadToEnd(context, *stream, on_progress, response);
+        response.mutable_tuning()->MergeFrom(unread);
+        return status;
+      }));
+  return response.tuning();
 }
 
 }  // namespace weft

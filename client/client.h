@@ -11,15 +11,8 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "proto/errors.h"
-#include "weft/v1/classify.pb.h"
-#include "weft/v1/collections.pb.h"
-#include "weft/v1/items.pb.h"
-#include "weft/v1/scenes.pb.h"
-#include "weft/v1/search.pb.h"
-#include "weft/v1/segment.pb.h"
-#include "weft/v1/status.pb.h"
-#include "weft/v1/synthesis.pb.h"
-#include "weft/v1/transfer.pb.h"
+#include "proto/methods.h"
+#include "weft/v1/service.pb.h"
 
 namespace weft {
 
@@ -55,6 +48,9 @@ struct IngestJob {
   std::function<absl::StatusOr<v1::NewItem>(std::size_t index)> load;
   // Called once an item, on the calling thread. `response.index()` is the item's index in the job.
   std::function<void(const v1::IngestResponse& response)> done;
+  // Sends 16 items from all over the job before the rest. A new collection chooses its value range
+  // from the first deep images, so this helps if the first folder is darker than the others.
+  bool spread = false;
 };
 
 // The images of a Tune call, which are loaded one at a time. One that fails to load is left out.
@@ -75,33 +71,35 @@ class Client {
   // Connects when it is first used.
   explicit Client(ClientOptions options = {});
 
+  // Each call in proto/methods.h that is not marked kCustom is a method of one of these two forms:
+  //
+  //   absl::StatusOr<v1::SearchResponse> Search(const v1::SearchRequest& request) const;
+  //   absl::StatusOr<v1::ClusterResponse> Cluster(const v1::ClusterRequest& request,
+  //                                               const OnProgress& on_progress = nullptr) const;
+  //
+  // The second is for the calls that stream their progress, and returns their last response.
+  // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define WEFT_UNARY_METHOD(Name, access, lane, client) \
+  WEFT_UNLESS_CUSTOM(                                 \
+      client, absl::StatusOr<v1::Name##Response> Name(const v1::Name##Request& request) const;)
+#define WEFT_STREAMED_METHOD(Name, access, lane, client)              \
+  WEFT_UNLESS_CUSTOM(client, absl::StatusOr<v1::Name##Response> Name( \
+                                 const v1::Name##Request& request,    \
+                                 const OnProgress& on_progress = nullptr) const;)
+  // NOLINTEND(bugprone-macro-parentheses)
+  WEFT_METHODS(WEFT_UNARY_METHOD, WEFT_STREAMED_METHOD, WEFT_STREAMED_METHOD)
+
   // Succeeds if the server can answer searches.
   absl::Status CheckHealth() const;
   // Without a token that the server knows, only `read_only` is filled in.
   absl::StatusOr<v1::GetStatusResponse> GetStatus() const;
 
-  absl::StatusOr<v1::CreateCollectionResponse> CreateCollection(
-      const v1::CreateCollectionRequest& request) const;
-  absl::StatusOr<v1::DescribeCollectionResponse> DescribeCollection(
-      const v1::DescribeCollectionRequest& request) const;
-  absl::StatusOr<v1::ListCollectionsResponse> ListCollections(
-      const v1::ListCollectionsRequest& request) const;
-  absl::StatusOr<v1::CalibrateCollectionResponse> CalibrateCollection(
-      const v1::CalibrateCollectionRequest& request) const;
-  absl::StatusOr<v1::DropCollectionResponse> DropCollection(
-      const v1::DropCollectionRequest& request) const;
-
   // Fails only if the job as a whole does. Resumes by itself after a lost connection, and sends
   // again the items that an overloaded server refused.
   absl::Status Ingest(const IngestJob& job) const;
-  absl::StatusOr<v1::IngestOneResponse> IngestOne(const v1::IngestOneRequest& request) const;
-  absl::StatusOr<v1::GetItemResponse> GetItem(const v1::GetItemRequest& request) const;
-  absl::StatusOr<v1::ListItemsResponse> ListItems(const v1::ListItemsRequest& request) const;
   // Visits the items of every page from `request` on.
   absl::Status ForEachItem(v1::ListItemsRequest request,
                            const std::function<void(const v1::Item&)>& visit) const;
-  absl::StatusOr<v1::UpdateItemResponse> UpdateItem(const v1::UpdateItemRequest& request) const;
-  absl::StatusOr<v1::DeleteItemResponse> DeleteItem(const v1::DeleteItemRequest& request) const;
 
   // Sends whatever part of a scene the server does not have yet, and returns its upload id.
   absl::StatusOr<std::string> Upload(const std::filesystem::path& path,
@@ -117,45 +115,9 @@ class Client {
       const v1::IngestSceneRequest& request,
       const std::function<void(const v1::IngestResponse&)>& done,
       const OnProgress& on_progress = nullptr, v1::IngestSceneResponse* summary = nullptr) const;
-  absl::StatusOr<v1::ClassifySceneResponse> ClassifyScene(
-      const v1::ClassifySceneRequest& request, const OnProgress& on_progress = nullptr) const;
-  absl::StatusOr<v1::GetSceneResponse> GetScene(const v1::GetSceneRequest& request) const;
-  absl::StatusOr<v1::DeleteSceneResponse> DeleteScene(const v1::DeleteSceneRequest& request) const;
 
-  absl::StatusOr<v1::SearchResponse> Search(const v1::SearchRequest& request) const;
-  absl::StatusOr<v1::BatchSearchResponse> BatchSearch(const v1::BatchSearchRequest& request) const;
-  absl::StatusOr<v1::FindDuplicatesResponse> FindDuplicates(
-      const v1::FindDuplicatesRequest& request, const OnProgress& on_progress = nullptr) const;
-  absl::StatusOr<v1::ExtractResponse> Extract(const v1::ExtractRequest& request) const;
-  absl::StatusOr<v1::CompareResponse> Compare(const v1::CompareRequest& request) const;
-
-  absl::StatusOr<v1::ClassifyResponse> Classify(const v1::ClassifyRequest& request) const;
-  absl::StatusOr<v1::ClusterResponse> Cluster(const v1::ClusterRequest& request,
-                                              const OnProgress& on_progress = nullptr) const;
-  absl::StatusOr<v1::SegmentResponse> Segment(const v1::SegmentRequest& request,
-                                              const OnProgress& on_progress = nullptr) const;
-  absl::StatusOr<v1::EvaluateResponse> Evaluate(const v1::EvaluateRequest& request,
-                                                const OnProgress& on_progress = nullptr) const;
   absl::StatusOr<v1::Tuning> Tune(const TuneJob& job,
                                   const OnProgress& on_progress = nullptr) const;
-
-  absl::StatusOr<v1::InspectResponse> Inspect(const v1::InspectRequest& request) const;
-  absl::StatusOr<v1::SynthesizeResponse> Synthesize(const v1::SynthesizeRequest& request,
-                                                    const OnProgress& on_progress = nullptr) const;
-
-  absl::StatusOr<v1::PreviewResponse> Preview(const v1::PreviewRequest& request) const;
-
-  absl::StatusOr<v1::ExportResponse> Export(const v1::ExportRequest& request) const;
-  absl::StatusOr<v1::ImportResponse> Import(const v1::ImportRequest& request) const;
-  absl::StatusOr<v1::RebuildResponse> Rebuild(const v1::RebuildRequest& request,
-                                              const OnProgress& on_progress = nullptr) const;
-  absl::StatusOr<v1::CreateBackupResponse> CreateBackup(
-      const v1::CreateBackupRequest& request) const;
-  absl::StatusOr<v1::ListBackupsResponse> ListBackups(const v1::ListBackupsRequest& request) const;
-  absl::StatusOr<v1::VerifyBackupsResponse> VerifyBackups(
-      const v1::VerifyBackupsRequest& request, const OnProgress& on_progress = nullptr) const;
-  absl::StatusOr<v1::RestoreBackupResponse> RestoreBackup(
-      const v1::RestoreBackupRequest& request, const OnProgress& on_progress = nullptr) const;
 
  private:
   std::shared_ptr<const Connection> connection_;

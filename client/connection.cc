@@ -128,7 +128,12 @@ absl::Status Connection::Explain(const grpc::Status& status,
     return absl::DeadlineExceededError(
         fmt::format("the server at {} gave no answer within the timeout", options_.address));
   }
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+  absl::Status explained(static_cast<absl::StatusCode>(status.error_code()),
+                         status.error_message());
+  const auto& trailers = context.GetServerTrailingMetadata();
+  if (const auto found = trailers.find(Advice::kPayload); found != trailers.end())
+    Advice::Parse({found->second.data(), found->second.size()}).AttachTo(explained);
+  return explained;
 }
 
 bool Backoff::ShouldRetry(const absl::Status& status) {

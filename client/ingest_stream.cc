@@ -1,10 +1,12 @@
 #include "client/ingest_stream.h"
 
-#include <condition_variable>
-#include <mutex>
+#include <algorithm>
+#include <numeric>
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "base/mutex.h"
 
 namespace weft {
 namespace {
@@ -17,6 +19,18 @@ v1::IngestResponse Failure(std::size_t index, const absl::Status& status) {
   return response;
 }
 
+std::vector<std::size_t> SendingOrder(const IngestJob& job) {
+  const std::size_t count = job.count;
+  constexpr std::size_t kSpread = 16;
+  std::vector<bool> early(count);
+  for (std::size_t i = 0; job.spread && count > 0 && i < kSpread; ++i)
+    early[i * count / kSpread] = true;
+  std::vector<std::size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&](std::size_t index) { return early[index]; });
+  return order;
+}
+
 // One stream's attempt at the items that are not finished. One thread writes and one reads, so that
 // neither can block the other; the calling thread reports and watches for a stall.
 class Attempt {
@@ -24,7 +38,10 @@ class Attempt {
   Attempt(const Connection& connection, const IngestJob& job, std::vector<bool>& finished)
       : connection_(connection), job_(job), finished_(finished) {}
 
-  bool answered() const { return answered_; }
+  bool answered() const {
+    const MutexLock lock(mutex_);
+    return answered_;
+  }
 
   absl::Status Run() {
     WEFT_RETURN_IF_ERROR(connection_.Authorise(context_));
@@ -41,6 +58,7 @@ class Attempt {
     if (status.error_code() == grpc::StatusCode::CANCELLED) {
       return connection_.Explain({grpc::StatusCode::UNAVAILABLE, "it stopped"}, context_);
     }
+    const MutexLock lock(mutex_);
     return status.ok() ? refusal_ : connection_.Explain(status, context_);
   }
 
@@ -49,32 +67,41 @@ class Attempt {
     std::size_t index, bytes;
   };
 
-  void WriteAll(const std::vector<bool>& skip) {
+  enum class Next : std::uint8_t { kSend, kSkip, kFinish, kStop };
+
+  // Waits for room in the window, and takes it if the item is to be sent.
+  Next Admit(std::size_t index, const absl::Status& loaded, std::size_t bytes) {
     const ClientOptions& options = connection_.options();
+    const MutexLock lock(mutex_);
+    while (!ended_ && (waiting_ >= options.window_items || waiting_bytes_ >= options.window_bytes))
+      room_.Wait(mutex_);
+    if (ended_) return Next::kStop;
+    if (!refusal_.ok()) return Next::kFinish;
+    if (!loaded.ok()) {
+      responses_.push_back(Failure(index, loaded));
+      news_.NotifyOne();
+      return Next::kSkip;
+    }
+    sent_.push_back({.index = index, .bytes = bytes});
+    ++waiting_;
+    waiting_bytes_ += bytes;
+    return Next::kSend;
+  }
+
+  void WriteAll(const std::vector<bool>& skip) {
     v1::IngestRequest request;
     request.set_collection(job_.collection);
-    for (std::size_t index = 0; index < job_.count; ++index) {
+    for (const std::size_t index : SendingOrder(job_)) {
       if (skip[index]) continue;
       absl::StatusOr<v1::NewItem> item = job_.load(index);
       const std::size_t bytes = item.ok() ? item->ByteSizeLong() : 0;
       // The server would end the whole stream for this.
       if (bytes > kMaxMessageBytes / 2)
         item = InvalidArgument("{} is over the limit of {} bytes", item->id(), kMaxImageBytes);
-      std::unique_lock lock(mutex_);
-      room_.wait(lock, [&] {
-        return ended_ || (waiting_ < options.window_items && waiting_bytes_ < options.window_bytes);
-      });
-      if (ended_) return;
-      if (!refusal_.ok()) break;
-      if (!item.ok()) {
-        responses_.push_back(Failure(index, item.status()));
-        news_.notify_one();
-        continue;
-      }
-      sent_.push_back({.index = index, .bytes = bytes});
-      ++waiting_;
-      waiting_bytes_ += bytes;
-      lock.unlock();
+      const Next next = Admit(index, item.status(), bytes);
+      if (next == Next::kStop) return;
+      if (next == Next::kFinish) break;
+      if (next == Next::kSkip) continue;
       *request.mutable_item() = *std::move(item);
       if (!stream_->Write(request)) return;
     }
@@ -83,7 +110,7 @@ class Attempt {
 
   void ReadAll() {
     for (v1::IngestResponse response; stream_->Read(&response);) {
-      const std::scoped_lock lock(mutex_);
+      const MutexLock lock(mutex_);
       const Sent sent = sent_.at(response.index());
       response.set_index(sent.index);
       if (const absl::Status status = ToStatus(response.error()); IsPassing(status)) {
@@ -94,33 +121,34 @@ class Attempt {
       }
       --waiting_;
       waiting_bytes_ -= sent.bytes;
-      room_.notify_one();
-      news_.notify_one();
+      room_.NotifyOne();
+      news_.NotifyOne();
     }
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     ended_ = true;
-    room_.notify_one();
-    news_.notify_one();
+    room_.NotifyOne();
+    news_.NotifyOne();
   }
 
   // Returns false if the server stalls.
   bool ReportAll() {
-    std::unique_lock lock(mutex_);
-    while (!ended_ || !responses_.empty()) {
-      const auto has_news = [&] { return ended_ || !responses_.empty(); };
-      const bool was_waiting = waiting_ > 0;
-      if (!news_.wait_for(lock, connection_.Timeout(Connection::Length::kShort), has_news) &&
-          was_waiting)
-        return false;
-      const std::vector<v1::IngestResponse> responses = std::exchange(responses_, {});
-      lock.unlock();
+    while (true) {
+      std::vector<v1::IngestResponse> responses;
+      {
+        const MutexLock lock(mutex_);
+        const bool was_waiting = waiting_ > 0;
+        const auto deadline =
+            std::chrono::steady_clock::now() + connection_.Timeout(Connection::Length::kShort);
+        while (!ended_ && responses_.empty() && news_.WaitUntil(mutex_, deadline)) {
+        }
+        if (responses_.empty() && (ended_ || was_waiting)) return ended_;
+        responses.swap(responses_);
+      }
       for (const v1::IngestResponse& response : responses) {
         finished_[response.index()] = true;
         job_.done(response);
       }
-      lock.lock();
     }
-    return true;
   }
 
   const Connection& connection_;
@@ -129,15 +157,16 @@ class Attempt {
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReaderWriter<v1::IngestRequest, v1::IngestResponse>> stream_;
 
-  std::mutex mutex_;
-  std::condition_variable room_, news_;
-  std::vector<Sent> sent_;
-  std::vector<v1::IngestResponse> responses_;
-  std::size_t waiting_ = 0;
-  std::size_t waiting_bytes_ = 0;
-  absl::Status refusal_;  // Of an item that is worth sending again. It ends the attempt.
-  bool answered_ = false;
-  bool ended_ = false;
+  mutable Mutex mutex_;
+  ConditionVariable room_, news_;
+  std::vector<Sent> sent_ ABSL_GUARDED_BY(mutex_);
+  std::vector<v1::IngestResponse> responses_ ABSL_GUARDED_BY(mutex_);
+  std::size_t waiting_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::size_t waiting_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  // The failure of an item that is worth sending again. It ends the attempt.
+  absl::Status refusal_ ABSL_GUARDED_BY(mutex_);
+  bool answered_ ABSL_GUARDED_BY(mutex_) = false;
+  bool ended_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace

@@ -23,7 +23,18 @@ write_basic_package_version_file(weftConfigVersion.cmake COMPATIBILITY SameMinor
 install(FILES cmake/weftConfig.cmake cmake/Dependencies.cmake
         "${PROJECT_BINARY_DIR}/weftConfigVersion.cmake" DESTINATION "${config_dir}" COMPONENT dev)
 
-install(TARGETS weft COMPONENT programs)
+# Debian 12's C++ runtime is older than the compiler's, so the programs take that one with them.
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.so.6
+                OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+file(REAL_PATH "${runtime}" runtime)
+install(FILES "${runtime}" DESTINATION lib/weft RENAME libstdc++.so.6 COMPONENT programs)
+
+function(weft_install_program program)
+  set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/weft")
+  install(TARGETS ${program} COMPONENT programs)
+endfunction()
+
+weft_install_program(weft)
 install(DIRECTORY proto/weft DESTINATION "${data_dir}/weft/proto" COMPONENT programs)
 install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DOCDIR}" COMPONENT programs)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" COMPONENT programs)
@@ -36,7 +47,7 @@ if(WEFT_CLIENT_ONLY)
 endif()
 
 weft_install_library(core TARGETS weft_core HEADERS core)
-install(TARGETS weftd COMPONENT programs)
+weft_install_program(weftd)
 install(FILES packaging/completion.bash DESTINATION "${data_dir}/bash-completion/completions"
         RENAME weftd COMPONENT programs)
 install(FILES packaging/weftd.service DESTINATION lib/systemd/system COMPONENT programs)

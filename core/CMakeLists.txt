@@ -7,3 +7,4 @@ add_library(weft::core ALIAS weft_core)
 target_link_libraries(weft_core
   PUBLIC weft_base Eigen3::Eigen OpenCV::core OpenCV::imgproc OpenCV::imgcodecs TBB::tbb
   PRIVATE $<BUILD_INTERFACE:Boost::headers> GDAL::GDAL hwy::hwy LIBSVM::svm)
+weft_precompile(weft_core <Eigen/Core> <opencv2/core.hpp>)

@@ -78,6 +78,11 @@ bool Settings::Flag(std::string_view key, bool fallback) {
   return value;
 }
 
+std::string Settings::Text(std::string_view key, std::string_view fallback) {
+  const std::string* text = Given(key);
+  return resolved_[std::string(key)] = text == nullptr ? fallback : *text;
+}
+
 std::size_t Settings::ChoiceIndex(std::string_view key, std::string_view fallback,
                                   const std::vector<std::string_view>& names) {
   const std::string* text = Given(key);

@@ -24,15 +24,17 @@ class Settings {
 
   double Real(std::string_view key, double fallback, double low, double high);
   int Integer(std::string_view key, int fallback, int low, int high);
-  // Nothing stands for the word "auto".
+  // Returns nothing for the word "auto".
   std::optional<int> IntegerOrAuto(std::string_view key, std::optional<int> fallback, int low,
                                    int high);
-  // One or more numbers with commas or colons between them.
+  // Takes one or more numbers with commas or colons between them.
   std::vector<double> Reals(std::string_view key, const std::vector<double>& fallback, double low,
                             double high);
   bool Flag(std::string_view key, bool fallback);
+  // Takes any text, such as the name of a model.
+  std::string Text(std::string_view key, std::string_view fallback);
 
-  // One of the names in `choices`.
+  // Takes one of the names in `choices`, and returns the value that goes with it.
   template <typename T>
   T Choice(std::string_view key, std::string_view fallback,
            std::initializer_list<std::pair<std::string_view, T>> choices) {
@@ -41,7 +43,8 @@ class Settings {
     return choices.begin()[ChoiceIndex(key, fallback, names)].second;
   }
 
-  // Takes `key` out of the caller's hands if it was set to `word`.
+  // Returns whether `key` is set to `word`, or is left out and means that `by_default`. If it
+  // returns false, the caller goes on to read the key with another getter.
   bool Is(std::string_view key, std::string_view word, bool by_default);
 
   bool ok() const { return status_.ok(); }
@@ -49,8 +52,8 @@ class Settings {
   // Records a fault that no single getter can see.
   void Fail(absl::Status status) { status_.Update(std::move(status)); }
 
-  // Every declared key with its value in canonical form. Fails on a bad value, or on a given key
-  // that `owner` never declared.
+  // Returns every declared key with its value in canonical form. Fails on a bad value, or on a
+  // given key that `owner` never declared.
   absl::StatusOr<Map> Finish(std::string_view owner) const;
 
  private:

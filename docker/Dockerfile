@@ -5,8 +5,16 @@ FROM ${BASE} AS build
 WORKDIR /source
 COPY scripts/install-packages scripts/
 RUN scripts/install-packages build package
+# Debian 12's own compiler and CMake are too old, so these come from conda-forge. With that sysroot,
+# the compiler uses Debian's headers and libraries.
+COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
+RUN micromamba create --quiet --yes --prefix /opt/gcc --channel conda-forge gxx_impl_linux-64=16 \
+    && micromamba create --quiet --yes --prefix /opt/cmake --channel conda-forge cmake=4.4 \
+    && ln -s /opt/cmake/bin/cmake /opt/cmake/bin/cpack /usr/local/bin/
+ENV CC="/opt/gcc/bin/x86_64-conda-linux-gnu-gcc --sysroot=/" \
+    CXX="/opt/gcc/bin/x86_64-conda-linux-gnu-g++ --sysroot=/"
 COPY . .
-RUN --mount=type=cache,target=/root/.cache/ccache scripts/package
+RUN scripts/package
 
 FROM ${BASE}
 RUN --mount=type=bind,from=build,source=/source/build/packages,target=/packages \

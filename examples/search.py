@@ -2,10 +2,10 @@
 
 Usage: search.py HOST:PORT IMAGE...
 
-It needs Debian's python3-grpcio and python3-protobuf, and Weft's stubs on PYTHONPATH:
+It needs Weft's stubs on PYTHONPATH:
 
-    protoc -I proto --python_out=. --grpc_out=. \\
-        --plugin=protoc-gen-grpc=/usr/bin/grpc_python_plugin proto/weft/v1/*.proto
+    pip install grpcio-tools
+    python -m grpc_tools.protoc -I proto --python_out=. --grpc_python_out=. proto/weft/v1/*.proto
 """
 
 import sys

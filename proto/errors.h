@@ -3,8 +3,7 @@
 
 #include <string>
 
-#include <absl/status/status.h>
-
+#include "base/remedy.h"
 #include "weft/v1/types.pb.h"
 
 namespace weft {
@@ -13,12 +12,18 @@ inline v1::Error ToError(const absl::Status& status) {
   v1::Error error;
   error.set_code(static_cast<int>(status.code()));
   error.set_message(std::string(status.message()));
+  if (const std::optional<Advice> advice = Advice::Of(status)) {
+    error.mutable_remedy()->set_name(advice->name);
+    error.mutable_remedy()->set_text(advice->text);
+  }
   return error;
 }
 
 // An error that is not set is success.
 inline absl::Status ToStatus(const v1::Error& error) {
-  return {static_cast<absl::StatusCode>(error.code()), error.message()};
+  absl::Status status(static_cast<absl::StatusCode>(error.code()), error.message());
+  if (error.has_remedy()) Advice{error.remedy().name(), error.remedy().text()}.AttachTo(status);
+  return status;
 }
 
 }  // namespace weft

@@ -18,6 +18,8 @@ target_link_libraries(weft_server
   PUBLIC weft_core weft_proto weft_records RocksDB::rocksdb-shared spdlog::spdlog
   PRIVATE absl::flat_hash_set absl::random_random gRPC::reflection nlohmann_json::nlohmann_json
           OpenSSL::SSL PkgConfig::HTTPLIB PostgreSQL::PostgreSQL prometheus::core)
+weft_precompile(weft_server <absl/container/flat_hash_map.h> <opencv2/core.hpp> <rocksdb/db.h>
+                <spdlog/spdlog.h> <weft/v1/service.pb.h>)
 
 function(weft_embed function folder)
   set(root "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")

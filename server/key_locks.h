@@ -2,13 +2,13 @@
 #pragma once
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <absl/container/flat_hash_set.h>
+
+#include "base/mutex.h"
 
 namespace weft {
 
@@ -19,16 +19,15 @@ class KeyLocks {
   class Guard {
    public:
     Guard(KeyLocks& locks, std::vector<std::string> keys) : locks_(locks), keys_(std::move(keys)) {
-      const auto held = [this](const std::string& key) { return locks_.held_.contains(key); };
-      std::unique_lock lock(locks_.mutex_);
-      locks_.released_.wait(lock, [&] { return std::ranges::none_of(keys_, held); });
+      const MutexLock lock(locks_.mutex_);
+      while (locks_.HoldsAny(keys_)) locks_.released_.Wait(locks_.mutex_);
       locks_.held_.insert(keys_.begin(), keys_.end());
     }
 
     ~Guard() {
-      const std::scoped_lock lock(locks_.mutex_);
+      const MutexLock lock(locks_.mutex_);
       for (const std::string& key : keys_) locks_.held_.erase(key);
-      locks_.released_.notify_all();
+      locks_.released_.NotifyAll();
     }
 
     Guard(const Guard&) = delete;
@@ -40,9 +39,14 @@ class KeyLocks {
   };
 
  private:
-  std::mutex mutex_;
-  std::condition_variable released_;
-  absl::flat_hash_set<std::string> held_;
+  bool HoldsAny(const std::vector<std::string>& keys) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    const auto& held = held_;
+    return std::ranges::any_of(keys, [&](const std::string& key) { return held.contains(key); });
+  }
+
+  Mutex mutex_;
+  ConditionVariable released_;
+  absl::flat_hash_set<std::string> held_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weft

@@ -47,8 +47,7 @@ absl::Status OpenStore(const Flags& flags, rpc::Service& service) {
   if (!flags.store.empty()) {
     const auto pool = std::make_shared<postgres::Pool>(flags.store);
     WEFT_ASSIGN_OR_RETURN(auto store, postgres::OpenStore(pool));
-    service.Open(std::move(store), postgres::MakeSpool(pool, spool_bytes));
-    return absl::OkStatus();
+    return service.Open(std::move(store), postgres::MakeSpool(pool, spool_bytes));
   }
   const std::filesystem::path data = flags.data;
   WEFT_ASSIGN_OR_RETURN(auto store, OpenRocksStore(data / "store", {.backups = flags.backup_dir,
@@ -56,8 +55,7 @@ absl::Status OpenStore(const Flags& flags, rpc::Service& service) {
   if (!flags.backup_dir.empty() && DeviceOf(flags.backup_dir) == DeviceOf(data))
     spdlog::warn("the backups are on the data's own disk, which they can fill and will fail with");
   WEFT_ASSIGN_OR_RETURN(auto spool, FolderSpool::Open(data / "spool", spool_bytes));
-  service.Open(std::move(store), std::move(spool));
-  return absl::OkStatus();
+  return service.Open(std::move(store), std::move(spool));
 }
 
 // Null if there is to be none.

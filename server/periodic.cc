@@ -16,7 +16,7 @@ std::jthread RunPeriodically(std::chrono::milliseconds pause,
   return std::jthread([pause, work = std::move(work)](const std::stop_token& stop) {
     tbb::task_arena arena(std::max(1, tbb::info::default_concurrency() / 4), 1,
                           tbb::task_arena::priority::low);
-    std::mutex mutex;
+    std::mutex mutex;  // It guards nothing: only a wait on a condition can be cut short by a stop.
     std::condition_variable_any never;
     for (std::unique_lock lock(mutex);
          !never.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });) {

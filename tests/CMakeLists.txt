@@ -4,6 +4,8 @@ include(GoogleTest)
 # The code under test is optimised in its own libraries. This would only slow the build.
 add_compile_options(-O0)
 
+set(test_headers <gmock/gmock.h> <nlohmann/json.hpp> <opencv2/core.hpp> <weft/v1/service.pb.h>)
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
 add_library(weft_test_support ${sources})
 target_link_libraries(weft_test_support PUBLIC weft_client weft_patterns GDAL::GDAL GTest::gmock
@@ -22,6 +24,7 @@ function(weft_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE weft_test_support GTest::gtest_main ${ARGN})
+  weft_precompile(${folder}_tests ${test_headers})
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        NO_PRETTY_VALUES PROPERTIES TIMEOUT ${timeout})
   add_dependencies(weft-tests ${folder}_tests)

@@ -82,9 +82,9 @@ class Classify : public Command {
 
  private:
   absl::Status MapScene(const Context& context, const std::optional<v1::Tiling>& tiling) const {
-    WEFT_ASSIGN_OR_RETURN(const v1::Image framing, queries_.image_flags().Framing());
+    WEFT_ASSIGN_OR_RETURN(const v1::Image base_image, queries_.image_flags().BaseImage());
     if (!tiling || !ExtensionOf(map_).starts_with(".tif") || queries_.paths().size() != 1 ||
-        framing.has_region()) {
+        base_image.has_region()) {
       return WrongUsage("a class map takes one whole scene, --tile N and -o MAP.tif");
     }
     // Trains first, so that a collection that cannot classify costs no upload.
@@ -93,7 +93,7 @@ class Classify : public Command {
     v1::ClassifySceneRequest request;
     request.set_collection(common_.collection());
     request.set_name(PathText(queries_.paths()[0]));
-    request.set_pixel_size(framing.pixel_size());
+    request.set_pixel_size(base_image.pixel_size());
     *request.mutable_tiling() = *tiling;
     *request.mutable_options() = common_.options();
     v1::ClassifySceneResponse response;

@@ -6,6 +6,7 @@
 
 #include "client/cli/arguments.h"
 #include "client/cli/output.h"
+#include "client/cli/remedies.h"
 
 namespace weft::cli {
 namespace {
@@ -19,7 +20,7 @@ Json JsonOf(const v1::Collection& collection) {
             {"measure", collection.measure() == v1::MEASURE_JEFFREY ? "jeffrey" : "geodesic"},
             {"pixel_size", collection.pixel_size()},
             {"keep_originals", collection.keep_originals()}};
-  if (collection.has_problem()) json["problem"] = collection.problem().message();
+  if (collection.has_problem()) json["problem"] = Explained(collection.problem());
   return json;
 }
 
@@ -89,7 +90,7 @@ class Collections : public Command {
     for (const v1::Collection& collection : response.collections()) {
       if (collection.has_problem())
         Say(fmt::format("'{}' cannot be used: {}", collection.name(),
-                        collection.problem().message()));
+                        Explained(collection.problem())));
     }
     return absl::OkStatus();
   }
@@ -109,6 +110,7 @@ class Describe : public Command {
       return absl::OkStatus();
     }
     Table table({"name", collection.name()});
+    if (collection.has_problem()) table.Add({"cannot be used", Explained(collection.problem())});
     table.Add({"items", std::to_string(collection.item_count())});
     if (collection.pixel_size() > 0)
       table.Add({"first pixel size", fmt::format("{:.4g} m", collection.pixel_size())});

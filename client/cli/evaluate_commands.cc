@@ -5,6 +5,7 @@
 #include "client/cli/files.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
+#include "client/cli/remedies.h"
 
 namespace weft::cli {
 namespace {
@@ -113,7 +114,7 @@ void PrintTuning(const v1::Tuning& tuning) {
     const std::string note = fmt::format("{}{}", &candidate == &best ? "best " : "",
                                          &candidate == &tuning.candidates(0) ? "(start)" : "");
     if (candidate.has_error()) {
-      table.Add({Pairs(candidate.parameters()), "", "", "", candidate.error().message()});
+      table.Add({Pairs(candidate.parameters()), "", "", "", Explained(candidate.error())});
     } else {
       table.Add({Pairs(candidate.parameters()), fmt::format("{:12.3f}", candidate.tuning_anmrr()),
                  fmt::format("{:14.3f}", candidate.held_out_anmrr()),
@@ -180,7 +181,7 @@ class Tune : public Command {
       return request;
     };
     WEFT_ASSIGN_OR_RETURN(const v1::Tuning tuning, context.client.Tune(job, ProgressBar()));
-    for (const v1::Error& error : tuning.skipped()) Say(error.message());
+    for (const v1::Error& error : tuning.skipped()) Say(Explained(error));
     context.json           ? PrintJson(ToJson(tuning))
     : job.settings.learn() ? PrintLearning(tuning)
                            : PrintTuning(tuning);

@@ -154,15 +154,15 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path) {
   return bytes;
 }
 
-v1::Image NamedImage(const FoundFile& file, v1::Image framing) {
-  framing.set_name(PathText(file.path));
-  if (file.pixel_size > 0) framing.set_pixel_size(file.pixel_size);
-  return framing;
+v1::Image NamedImage(const FoundFile& file, v1::Image base_image) {
+  base_image.set_name(PathText(file.path));
+  if (file.pixel_size > 0) base_image.set_pixel_size(file.pixel_size);
+  return base_image;
 }
 
-absl::StatusOr<v1::Image> ReadImage(const FoundFile& file, const v1::Image& framing) {
+absl::StatusOr<v1::Image> ReadImage(const FoundFile& file, const v1::Image& base_image) {
   WEFT_RETURN_IF_ERROR(file.problem);
-  v1::Image image = NamedImage(file, framing);
+  v1::Image image = NamedImage(file, base_image);
   WEFT_ASSIGN_OR_RETURN(*image.mutable_data(), ReadFile(file.path));
   return image;
 }

@@ -32,10 +32,10 @@ std::string PathText(const std::filesystem::path& path);
 std::string ExtensionOf(const std::filesystem::path& path);
 
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
-// `framing` with the file's name, and its pixel size if it has one.
-v1::Image NamedImage(const FoundFile& file, v1::Image framing);
+// `base_image` with the file's name, and its pixel size if it has one.
+v1::Image NamedImage(const FoundFile& file, v1::Image base_image);
 // And with its bytes.
-absl::StatusOr<v1::Image> ReadImage(const FoundFile& file, const v1::Image& framing = {});
+absl::StatusOr<v1::Image> ReadImage(const FoundFile& file, const v1::Image& base_image = {});
 
 // Makes the folders that lead to it. A failure leaves any older file as it was.
 absl::Status WriteFile(const std::filesystem::path& path, std::string_view bytes);

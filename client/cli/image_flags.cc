@@ -48,7 +48,7 @@ void ImageFlags::Declare(Flags& flags) {
   flags.Optional("--pixel-size", &pixel_size_, "In metres, for an image that is not georeferenced");
 }
 
-absl::StatusOr<v1::Image> ImageFlags::Framing() const {
+absl::StatusOr<v1::Image> ImageFlags::BaseImage() const {
   if (std::ranges::count(std::array{box_.empty(), polygon_.empty(), mask_.empty()}, false) > 1)
     return WrongUsage("give only one of --region, --polygon and --mask");
   v1::Image image;
@@ -63,8 +63,8 @@ absl::StatusOr<v1::Image> ImageFlags::Framing() const {
 }
 
 absl::StatusOr<v1::Image> ImageFlags::Read(const std::string& path) const {
-  WEFT_ASSIGN_OR_RETURN(const v1::Image framing, Framing());
-  return ReadImage({.path = path}, framing);
+  WEFT_ASSIGN_OR_RETURN(const v1::Image base_image, BaseImage());
+  return ReadImage({.path = path}, base_image);
 }
 
 void TilingFlags::Declare(Flags& flags) {

@@ -14,7 +14,7 @@ class ImageFlags {
   void Declare(Flags& flags);
 
   // An image without a file, to merge into each one that is sent.
-  absl::StatusOr<v1::Image> Framing() const;
+  absl::StatusOr<v1::Image> BaseImage() const;
   absl::StatusOr<v1::Image> Read(const std::string& path) const;
 
  private:

@@ -25,8 +25,10 @@ void RefuseSharedIds(std::vector<FoundFile>& files) {
   }
 }
 
-const std::string& ValueRangeOf(const v1::Collection& collection) {
-  return collection.recipe().parameters().at("value_range");
+// Empty for a collection that is too damaged to have a recipe.
+std::string ValueRangeOf(const v1::Collection& collection) {
+  const auto& parameters = collection.recipe().parameters();
+  return parameters.contains("value_range") ? parameters.at("value_range") : "";
 }
 
 class Ingest : public Command {
@@ -59,20 +61,19 @@ class Ingest : public Command {
     WEFT_RETURN_IF_ERROR(ParsePairs("--meta", metadata_, *common_.mutable_metadata()));
     common_.set_replace(replace_);
     common_.set_overwrite(overwrite_);
-    WEFT_ASSIGN_OR_RETURN(framing_, image_.Framing());
+    WEFT_ASSIGN_OR_RETURN(base_image_, image_.BaseImage());
     WEFT_ASSIGN_OR_RETURN(const std::optional<v1::IngestSceneRequest> scenes, SceneRequest());
     WEFT_ASSIGN_OR_RETURN(files_, manifest_.empty() ? FindImages(paths_) : ReadManifest(manifest_));
     for (FoundFile& file : files_) file.id.insert(0, prefix_);
     RefuseSharedIds(files_);
     WEFT_ASSIGN_OR_RETURN(const v1::Collection before, DescribeOrCreate(context));
     const bool open_range = ValueRangeOf(before) == "auto";
-    if (open_range && !scenes) WEFT_RETURN_IF_ERROR(Calibrate(context));
 
     IngestReport report(context.json);
     const absl::Status job =
         scenes ? IngestScenes(context, *scenes, report) : IngestImages(context, report);
     absl::Status status = report.Finish(job);
-    if (const auto after = open_range && job.ok() ? Calibrated(context, {}) : before;
+    if (const auto after = open_range && job.ok() ? Describe(context) : before;
         open_range && after.ok() && ValueRangeOf(*after) != "auto") {
       Say(
           fmt::format("chose value_range={} from the first deep images; `weft create --set "
@@ -87,7 +88,7 @@ class Ingest : public Command {
   absl::StatusOr<std::optional<v1::IngestSceneRequest>> SceneRequest() const {
     WEFT_ASSIGN_OR_RETURN(const std::optional<v1::Tiling> tiling, tiling_.Tiling());
     if (!tiling && regions_.empty()) return std::optional<v1::IngestSceneRequest>();
-    if ((tiling && !regions_.empty()) || framing_.has_region())
+    if ((tiling && !regions_.empty()) || base_image_.has_region())
       return WrongUsage("give only one of --tile, --regions, --region, --polygon and --mask");
     v1::IngestSceneRequest request;
     request.set_collection(collection_);
@@ -98,11 +99,11 @@ class Ingest : public Command {
     return request;
   }
 
-  // With no images it changes nothing, and unlike Describe it costs nothing on a large collection.
-  absl::StatusOr<v1::Collection> Calibrated(const Context& context,
-                                            v1::CalibrateCollectionRequest request) const {
+  absl::StatusOr<v1::Collection> Describe(const Context& context) const {
+    v1::DescribeCollectionRequest request;
     request.set_name(collection_);
-    WEFT_ASSIGN_OR_RETURN(const auto response, context.client.CalibrateCollection(request));
+    request.set_without_counts(true);
+    WEFT_ASSIGN_OR_RETURN(const auto response, context.client.DescribeCollection(request));
     return response.collection();
   }
 
@@ -110,28 +111,11 @@ class Ingest : public Command {
     v1::CreateCollectionRequest request;
     request.set_name(collection_);
     const auto response = context.client.CreateCollection(request);
-    if (absl::IsAlreadyExists(response.status())) return Calibrated(context, {});
+    if (absl::IsAlreadyExists(response.status())) return Describe(context);
     WEFT_RETURN_IF_ERROR(response.status());
     Say(fmt::format("created collection '{}' with the default signature, {}", collection_,
                     response->collection().recipe().preset()));
     return response->collection();
-  }
-
-  // Shows the server images from all over the job, so that its choice of range depends neither on
-  // one dark image nor on which is decoded first.
-  absl::Status Calibrate(const Context& context) const {
-    constexpr std::size_t kImages = 16, kBytes = std::size_t{64} << 20;
-    const std::size_t count = files_.size() < 2 ? 0 : std::min(files_.size(), kImages);
-    v1::CalibrateCollectionRequest request;
-    for (std::size_t i = 0; i < count && request.ByteSizeLong() < kBytes; ++i) {
-      const FoundFile& file = files_[i * files_.size() / count];
-      if (std::error_code error;
-          ExtensionOf(file.path) == ".jpg" || !std::filesystem::is_regular_file(file.path, error))
-        continue;
-      if (absl::StatusOr<v1::Image> image = ReadImage(file, framing_); image.ok())
-        *request.add_images() = *std::move(image);
-    }
-    return request.images().empty() ? absl::OkStatus() : Calibrated(context, request).status();
   }
 
   v1::NewItem ItemOf(const FoundFile& file) const {
@@ -145,7 +129,7 @@ class Ingest : public Command {
   absl::Status IngestImages(const Context& context, IngestReport& report) const {
     const auto load = [&](std::size_t index) -> absl::StatusOr<v1::NewItem> {
       v1::NewItem item = ItemOf(files_[index]);
-      WEFT_ASSIGN_OR_RETURN(*item.mutable_image(), ReadImage(files_[index], framing_));
+      WEFT_ASSIGN_OR_RETURN(*item.mutable_image(), ReadImage(files_[index], base_image_));
       return item;
     };
     std::size_t finished = 0;
@@ -153,15 +137,18 @@ class Ingest : public Command {
       report.Add(files_[response.index()].id, response);
       report.progress().Show("ingesting", ++finished, files_.size());
     };
-    return context.client.Ingest(
-        {.collection = collection_, .count = files_.size(), .load = load, .done = done});
+    return context.client.Ingest({.collection = collection_,
+                                  .count = files_.size(),
+                                  .load = load,
+                                  .done = done,
+                                  .spread = true});
   }
 
   absl::Status IngestScenes(const Context& context, v1::IngestSceneRequest request,
                             IngestReport& report) const {
     for (const FoundFile& file : files_) {
       *request.mutable_scene() = ItemOf(file);
-      *request.mutable_scene()->mutable_image() = NamedImage(file, framing_);
+      *request.mutable_scene()->mutable_image() = NamedImage(file, base_image_);
       const absl::Status status =
           file.problem.ok() ? IngestScene(context, file, request, report) : file.problem;
       if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) return status;
@@ -198,7 +185,7 @@ class Ingest : public Command {
   ImageFlags image_;
 
   v1::NewItem common_;
-  v1::Image framing_;
+  v1::Image base_image_;
   std::vector<FoundFile> files_;
 };
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "client/cli/output.h"
+#include "client/cli/remedies.h"
 
 namespace weft::cli {
 namespace {
@@ -32,12 +33,12 @@ void IngestReport::Add(const std::string& id, const v1::IngestResponse& response
   if (json_) {
     Json line{{"id", id},
               {"status", kNames.at(response.status())},
-              {"error", response.error().message()}};
+              {"error", Explained(response.error())}};
     if (!conflicts.empty()) line["conflicts"] = conflicts;
     PrintJson(line);
     std::fflush(stdout);  // A script may act on each acknowledgement as it comes.
   } else if (response.has_error()) {
-    Say(response.error().message());
+    Say(Explained(response.error()));
   }
 }
 
@@ -87,7 +88,7 @@ absl::Status IngestReport::Finish(const absl::Status& job) {
       std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count()));
   SayWhatWasKept();
   if (!job.ok())
-    return {job.code(), fmt::format("{}; run the same command again to resume", MessageOf(job))};
+    return Reworded(job, fmt::format("{}; run the same command again to resume", MessageOf(job)));
   return failed == 0 ? absl::OkStatus() : Aborted("{} failed", Counted(failed, "item"));
 }
 

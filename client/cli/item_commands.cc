@@ -4,6 +4,7 @@
 #include "client/cli/files.h"
 #include "client/cli/many_calls.h"
 #include "client/cli/output.h"
+#include "client/cli/remedies.h"
 
 namespace weft::cli {
 namespace {
@@ -181,9 +182,9 @@ class Delete : public Command {
       if (context.json)
         PrintJson({{"id", id},
                    {"status", status.ok() ? "deleted" : "failed"},
-                   {"error", MessageOf(status)}});
+                   {"error", Explained(status)}});
       if (status.ok()) Say(fmt::format("deleted '{}'{}", id, tiles));
-      if (!status.ok() && !first_failure.ok()) Say(MessageOf(status));
+      if (!status.ok() && !first_failure.ok()) Say(Explained(status));
       first_failure.Update(status);
     }
     return first_failure;

@@ -12,6 +12,7 @@
 #include "base/access.h"
 #include "client/cli/command.h"
 #include "client/cli/output.h"
+#include "client/cli/remedies.h"
 
 namespace weft::cli {
 namespace {
@@ -162,7 +163,7 @@ int Main(int argc, char** argv) {
   options.retry_for = Seconds(retry_for);
   const absl::Status status = Run(*chosen, options, credentials, json);
   if (status.ok()) return 0;
-  Say(fmt::format("weft: {}", MessageOf(status)));
+  Say(fmt::format("weft: {}", Explained(status)));
   return IsWrongUsage(status) ? kWrongUsage : kFailed;
 }
 

@@ -1,9 +1,8 @@
 #include "client/cli/many_calls.h"
 
-#include <condition_variable>
-#include <mutex>
 #include <thread>
 
+#include "base/mutex.h"
 #include "client/cli/progress.h"
 
 namespace weft::cli {
@@ -12,20 +11,24 @@ void InParallelThenInOrder(std::size_t count,
                            const std::function<std::function<bool()>(std::size_t)>& work) {
   // Enough to keep a small server busy over a slow network.
   constexpr std::size_t kCallsAtOnce = 8;
-  std::mutex mutex;
-  std::condition_variable turn;
-  std::size_t started = 0, finished = 0;
-  bool going = true;
+  struct {
+    Mutex mutex;
+    ConditionVariable turn;
+    std::size_t started ABSL_GUARDED_BY(mutex) = 0;
+    std::size_t finished ABSL_GUARDED_BY(mutex) = 0;
+    bool going ABSL_GUARDED_BY(mutex) = true;
+  } shared;
   const auto worker = [&] {
-    for (std::unique_lock lock(mutex); going && started < count;) {
-      const std::size_t index = started++;
-      lock.unlock();
+    const MutexLock lock(shared.mutex);
+    while (shared.going && shared.started < count) {
+      const std::size_t index = shared.started++;
+      shared.mutex.Unlock();
       const std::function<bool()> finish = work(index);
-      lock.lock();
-      turn.wait(lock, [&] { return finished == index; });
-      going = going && finish();
-      ++finished;
-      turn.notify_all();
+      shared.mutex.Lock();
+      while (shared.finished != index) shared.turn.Wait(shared.mutex);
+      shared.going = shared.going && finish();
+      ++shared.finished;
+      shared.turn.NotifyAll();
     }
   };
   std::vector<std::jthread> threads;

@@ -8,6 +8,7 @@
 #include "client/cli/many_calls.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
+#include "client/cli/remedies.h"
 
 namespace weft::cli {
 
@@ -19,8 +20,8 @@ void Queries::Declare(Flags& flags) {
 
 absl::Status Queries::Run(const Context& context, const Json& blank, const Ask& ask) const {
   if (paths_.empty() == ids_.empty()) return WrongUsage("give either images or --id");
-  WEFT_ASSIGN_OR_RETURN(const v1::Image framing, image_.Framing());
-  if (!ids_.empty() && framing.has_region())
+  WEFT_ASSIGN_OR_RETURN(const v1::Image base_image, image_.BaseImage());
+  if (!ids_.empty() && base_image.has_region())
     return WrongUsage("a region needs an image; a stored item keeps only its signature");
   std::vector<FoundFile> files;
   if (!paths_.empty()) {
@@ -32,7 +33,7 @@ absl::Status Queries::Run(const Context& context, const Json& blank, const Ask& 
     if (files.empty()) {
       query.set_id(name);
     } else {
-      WEFT_ASSIGN_OR_RETURN(*query.mutable_image(), ReadImage(files[index], framing));
+      WEFT_ASSIGN_OR_RETURN(*query.mutable_image(), ReadImage(files[index], base_image));
     }
     return ask(name, std::move(query));
   };
@@ -59,9 +60,9 @@ absl::Status Queries::Run(const Context& context, const Json& blank, const Ask& 
         last_failure = print.status();
         Json line = {{"query", name}};
         line.update(blank);
-        line["error"] = MessageOf(last_failure);
+        line["error"] = Explained(last_failure);
         if (context.json) PrintJson(line);
-        if (count > 1) Say(MessageOf(last_failure));
+        if (count > 1) Say(Explained(last_failure));
       }
       progress.Show("asking", index + 1, count);
       return fatal.ok();

@@ -85,8 +85,8 @@ class Synthesize : public Command {
     WEFT_RETURN_IF_ERROR(FillOutput(request));
     WEFT_RETURN_IF_ERROR(ParsePairs("--set", settings_, *request.mutable_parameters()));
     if (!collection_.empty()) {
-      WEFT_ASSIGN_OR_RETURN(const v1::Image framing, image_.Framing());
-      if (framing.has_region())
+      WEFT_ASSIGN_OR_RETURN(const v1::Image base_image, image_.BaseImage());
+      if (base_image.has_region())
         return WrongUsage("a stored item has the region that it was ingested with");
       request.mutable_item()->set_collection(collection_);
       request.mutable_item()->set_id(exemplar_);

@@ -7,6 +7,7 @@
 #include "client/cli/files.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
+#include "client/cli/remedies.h"
 #include "client/export_file.h"
 
 namespace weft::cli {
@@ -126,7 +127,7 @@ class Rebuild : public Command {
   absl::Status Run(const Context& context) override {
     WEFT_RETURN_IF_ERROR(recipe_.Fill(*request_.mutable_recipe()));
     WEFT_ASSIGN_OR_RETURN(const auto response, context.client.Rebuild(request_, ProgressBar()));
-    for (const v1::Error& error : response.errors()) Say(error.message());
+    for (const v1::Error& error : response.errors()) Say(Explained(error));
     Report(context, "built", response.collection());
     return response.failed() == 0 ? absl::OkStatus()
                                   : Aborted("left out {}", Counted(response.failed(), "item"));
@@ -190,7 +191,7 @@ class Verify : public Command {
     Table table({"ID", "TIME", "STATE"});
     std::size_t damaged = 0;
     for (const v1::Backup& backup : response.backups()) {
-      const std::string& damage = backup.damage().message();
+      const std::string damage = Explained(backup.damage());
       damaged += backup.has_damage() ? 1 : 0;
       if (context.json)
         PrintJson({{"id", backup.id()}, {"whole", !backup.has_damage()}, {"error", damage}});

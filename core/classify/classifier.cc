@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "base/remedy.h"
+
 namespace weft {
 namespace {
 
@@ -116,10 +118,10 @@ absl::StatusOr<Classifier> Classifier::Train(const Examples& examples,
                            ClassifierOptions::kMaxK);
   }
   if (examples.classes() < 2) {
-    return FailedPrecondition(
-        "classifying needs items of at least two labels, and there are {}; ingest one folder a "
-        "class, or set labels with `weft update` or `weft cluster --label`",
-        examples.classes());
+    return Advise(
+        FailedPrecondition("classifying needs items of at least two labels, and there are {}",
+                           examples.classes()),
+        remedy::kLabelItems);
   }
   Classifier classifier{.method = options.method, .k = options.k};
   SvmTraining training;
@@ -161,7 +163,7 @@ absl::StatusOr<Classifier> Classifier::Train(const Examples& examples,
     results.push_back({.margins = MarginsOf(examples, training.verdicts[i], neighbours[i]),
                        .right = training.verdicts[i].winner == truth});
   }
-  classifier.calibration = Calibration::Fit(results);
+  classifier.calibration = ConfidenceCurve::Fit(results);
   classifier.held_out_accuracy =
       static_cast<double>(std::ranges::count_if(results, &HeldOutResult::right)) /
       std::max(1.0, static_cast<double>(results.size()));

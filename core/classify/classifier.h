@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/classify/calibration.h"
+#include "core/classify/confidence.h"
 #include "core/classify/examples.h"
 #include "core/classify/nearest_centre.h"
 #include "core/classify/svm.h"
@@ -50,7 +50,7 @@ struct Classifier {
   int k = 1;
   SvmModel svm;
   NearestCentre barycentres;
-  Calibration calibration;
+  ConfidenceCurve calibration;
   // A query is unknown if its divergence from the nearest example is above this.
   double unknown_beyond = 0;
   // The share of held-out examples that were classified rightly.

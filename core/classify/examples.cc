@@ -19,7 +19,7 @@ Examples::Examples(const ModelSpace& space, std::span<const IndexEntry> entries)
 
 Examples::Examples(const ModelSpace& space, const IndexSnapshot& snapshot, const Filter& filter)
     : Examples(space, snapshot.Entries(filter)) {
-  if (!space.GaussianTerms().empty()) index_ = snapshot;
+  if (space.surrogates_are_exact()) index_ = snapshot;
 }
 
 std::vector<Neighbour> Examples::Nearest(const float* query, std::size_t k) const {

@@ -4,13 +4,14 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <mutex>
 #include <numeric>
 #include <tuple>
 #include <utility>
 
 #include <libsvm/svm.h>
 #include <Eigen/Core>
+
+#include "base/mutex.h"
 
 namespace weft {
 namespace {
@@ -220,7 +221,7 @@ class WorkingSet {
   absl::StatusOr<std::vector<std::vector<Tally>>> HoldOut(const Eigen::MatrixXf& kernel,
                                                           const std::vector<int>& fold) const {
     std::vector tallies(kCosts.size(), std::vector(examples_.size(), Tally(examples_.classes())));
-    std::mutex mutex;
+    Mutex mutex;  // It guards `tallies`.
     WEFT_RETURN_IF_ERROR(progress_.ForEach("cross-validating", pairs_.size(), [&](std::size_t p) {
       Contest contest(pairs_[p].first, pairs_[p].second, members_, kernel);
       Eigen::MatrixXf decisions(examples_.size(), kFolds);
@@ -234,7 +235,7 @@ class WorkingSet {
                 static_cast<float>(machine.coefficients[s]) * kernel.col(machine.support[s]);
           }
         }
-        const std::scoped_lock lock(mutex);
+        const MutexLock lock(mutex);
         for (int i = 0; i < examples_.size(); ++i)
           tallies[c][i].Add(pairs_[p].first, pairs_[p].second, decisions(i, fold[i]));
       }

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "base/remedy.h"
 #include "core/evaluate/split.h"
 #include "core/evaluate/tabulated.h"
 
@@ -60,10 +61,10 @@ class Evaluator {
   absl::Status TooFewGroups() const {
     if (options_.group_by.empty())
       return FailedPrecondition("no label has two items, so none can be held out");
-    return FailedPrecondition(
-        "no label has items with two values of '{}', so none can be held out; group by another "
-        "key, or by none with --group-by \"\"",
-        options_.group_by);
+    return Advise(
+        FailedPrecondition("no label has items with two values of '{}', so none can be held out",
+                           options_.group_by),
+        remedy::kUngroup);
   }
 
   absl::StatusOr<Spread> Resample(int size, bool query_counts) const {

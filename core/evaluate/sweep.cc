@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/remedy.h"
 #include "core/evaluate/split.h"
 #include "core/evaluate/weights.h"
 
@@ -139,8 +140,8 @@ absl::StatusOr<std::unique_ptr<Sweep>> Sweep::Create(const Recipe& base, SweepGr
     for (const auto& [key, value] : combination) recipe.parameters[key] = value;
     WEFT_ASSIGN_OR_RETURN(const SignatureFamily family, SignatureFamily::Create(recipe));
     if (family.reading() != given.reading())
-      return InvalidArgument(
-          "a key for reading files cannot be swept; give it one value with --set");
+      return Advise(InvalidArgument("a key for reading files cannot be swept"),
+                    remedy::kSetOneValue);
     if (family.recipe() != given.recipe()) add(family);
   }
   return sweep;
@@ -155,7 +156,7 @@ absl::Status Sweep::Add(Item item, const Raster& raster) {
   }
   if (std::ranges::none_of(image.signatures, &absl::StatusOr<Signature>::ok))
     return image.signatures.front().status();
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   bytes_ += bytes;
   if (bytes_ > kMaxBytes)
     return absl::OutOfRangeError(
@@ -166,6 +167,7 @@ absl::Status Sweep::Add(Item item, const Raster& raster) {
 
 absl::StatusOr<SweepResult> Sweep::Finish(const std::string& group_by, std::uint64_t seed,
                                           Progress& progress) {
+  const MutexLock lock(mutex_);
   std::ranges::sort(images_, {}, [](const Image& image) -> auto& { return image.item.id; });
   SweepResult result{.best = -1};
   progress.Begin("scoring", trials_.size());

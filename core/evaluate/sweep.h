@@ -5,10 +5,10 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "core/evaluate/retrieval.h"
 #include "core/signature/family.h"
 
@@ -76,9 +76,9 @@ class Sweep {
 
   bool learns_ = false;
   std::vector<Trial> trials_;
-  std::mutex mutex_;  // Guards `images_` and `bytes_` during Add.
-  std::vector<Image> images_;
-  std::size_t bytes_ = 0;
+  Mutex mutex_;  // Guards `images_` and `bytes_` during Add.
+  std::vector<Image> images_ ABSL_GUARDED_BY(mutex_);
+  std::size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace weft

@@ -107,7 +107,14 @@ absl::StatusOr<GDALDatasetUniquePtr> OpenDataset(const std::string& path, ImageF
 
 absl::StatusOr<GDALDatasetUniquePtr> TiledCopy(GDALDataset& source) {
   std::string path = std::filesystem::temp_directory_path() / "weft-XXXXXX";
-  close(mkstemp(path.data()));
+  const auto refusal = [](std::string_view cause) {
+    return FailedPrecondition(
+        "cannot copy the scene to the server's temporary folder ({}); save it as a tiled TIFF",
+        cause);
+  };
+  const int reserved = mkstemp(path.data());
+  if (reserved < 0) return refusal(std::generic_category().message(errno));
+  close(reserved);
   const std::array<const char*, 6> options{"TILED=YES", "COMPRESS=ZSTD", "ZSTD_LEVEL=1",
                                            "BIGTIFF=YES", "SPARSE_OK=YES"};
   GDALDatasetUniquePtr copy(GetGDALDriverManager()->GetDriverByName("GTiff")->Create(
@@ -118,9 +125,7 @@ absl::StatusOr<GDALDatasetUniquePtr> TiledCopy(GDALDataset& source) {
   if (copy != nullptr && GDALDatasetCopyWholeRaster(&source, copy.get(), whole_tiles.data(),
                                                     nullptr, nullptr) == CE_None)
     return copy;
-  return FailedPrecondition(
-      "cannot copy the scene to the server's temporary folder ({}); save it as a tiled TIFF",
-      GdalError());
+  return refusal(GdalError());
 }
 
 }  // namespace weft

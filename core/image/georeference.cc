@@ -3,11 +3,11 @@
 #include <cmath>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <numbers>
 
 #include <ogr_spatialref.h>
 
+#include "base/mutex.h"
 #include "core/image/gdal.h"
 
 namespace weft {
@@ -21,10 +21,10 @@ class Projection {
   static std::shared_ptr<Projection> Between(const std::string& crs, int other_epsg) {
     // The cache is emptied past this size, since files can name any number of systems.
     constexpr std::size_t kMostKept = 256;
-    static std::mutex mutex;
+    static Mutex mutex;  // It guards `kept`.
     // The cache is never destroyed, because PROJ's own state may go first.
     static auto& kept = *new std::map<std::pair<std::string, int>, std::shared_ptr<Projection>>;
-    const std::scoped_lock lock(mutex);
+    const MutexLock lock(mutex);
     if (kept.size() > kMostKept) kept.clear();
     std::shared_ptr<Projection>& projection = kept[{crs, other_epsg}];
     if (projection == nullptr) projection = std::make_shared<Projection>(crs, other_epsg);
@@ -54,7 +54,7 @@ class Projection {
 
  private:
   std::optional<cv::Point2d> Apply(OGRCoordinateTransformation* way, cv::Point2d point) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (way == nullptr || way->Transform(1, &point.x, &point.y) == 0 ||
         !std::isfinite(point.x + point.y))
       return std::nullopt;
@@ -62,8 +62,9 @@ class Projection {
   }
 
   double metres_per_unit_ = 0;
-  std::mutex mutex_;
-  std::unique_ptr<OGRCoordinateTransformation> to_other_, from_other_;
+  Mutex mutex_;
+  std::unique_ptr<OGRCoordinateTransformation> to_other_ ABSL_PT_GUARDED_BY(mutex_), from_other_
+      ABSL_PT_GUARDED_BY(mutex_);
 };
 
 std::optional<Georeference> Inverse(std::array<double, 6> transform) {

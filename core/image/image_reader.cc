@@ -9,6 +9,7 @@
 #include <opencv2/core.hpp>
 
 #include "base/limits.h"
+#include "base/remedy.h"
 #include "core/image/gdal.h"
 #include "core/image/header.h"
 #include "core/image/readers.h"
@@ -51,8 +52,8 @@ absl::StatusOr<ImageFormat> FormatOf(std::string_view bytes) {
 absl::StatusOr<std::unique_ptr<ImageReader>> ImageReader::Open(std::string_view bytes,
                                                                const ReadOptions& options) {
   if (bytes.size() > kMaxImageBytes)
-    return InvalidArgument("the file is over the limit of {} MiB; ingest a large scene with --tile",
-                           kMaxImageBytes >> 20);
+    return Advise(InvalidArgument("the file is over the limit of {} MiB", kMaxImageBytes >> 20),
+                  remedy::kTile);
   WEFT_ASSIGN_OR_RETURN(const ImageFormat format, FormatOf(bytes));
   if (format != ImageFormat::kTiff && format != ImageFormat::kJpeg2000)
     return OpenWithOpenCv(bytes, format, options);
@@ -107,18 +108,16 @@ absl::StatusOr<Raster> ImageReader::Read(const cv::Rect& window) {
 absl::Status CheckPixelLimit(std::int64_t width, std::int64_t height) {
   if (width <= kMaxSceneSide && height <= kMaxSceneSide && width * height <= kMaxImagePixels)
     return absl::OkStatus();
-  return InvalidArgument(
-      "{} x {} is over the limit of {} pixels for one image; ingest it with --tile, or give a "
-      "region",
-      width, height, kMaxImagePixels);
+  return Advise(InvalidArgument("{} x {} is over the limit of {} pixels for one image or region",
+                                width, height, kMaxImagePixels),
+                remedy::kTile);
 }
 
 absl::Status CheckPage(int pages, const ReadOptions& options) {
   if (options.page > pages)
     return InvalidArgument("page={} was asked for, and the file has {}", *options.page, pages);
   if (options.page || pages == 1) return absl::OkStatus();
-  return InvalidArgument(
-      "the file has {} pages; choose one with the setting page, as in --set page=1", pages);
+  return Advise(InvalidArgument("the file has {} pages", pages), remedy::kSetPage);
 }
 
 absl::StatusOr<BandPlan> PlanBands(const std::vector<int>& colours, int bands,

@@ -4,6 +4,7 @@
 
 #include <opencv2/imgcodecs.hpp>
 
+#include "base/remedy.h"
 #include "core/image/header.h"
 #include "core/image/readers.h"
 
@@ -83,8 +84,9 @@ absl::StatusOr<std::unique_ptr<ImageReader>> OpenWithOpenCv(std::string_view byt
   if (!std::in_range<int>(bytes.size()))
     return InvalidArgument("a file of this format must be under 2 GiB; save it as a TIFF");
   if (header.animated && (format == ImageFormat::kWebp || options.page != 1)) {
-    return InvalidArgument(
-        "the file is an animation; only a PNG's first page can be read, with --set page=1");
+    return Advise(
+        InvalidArgument("the file is an animation, of which only a PNG's first page can be read"),
+        remedy::kSetPage);
   }
   WEFT_RETURN_IF_ERROR(CheckPage(1, options));
   if (format == ImageFormat::kJpeg && header.bits != 8)

@@ -27,7 +27,19 @@ ReadOptions ReadOptions::Read(Settings& settings) {
   options.page = settings.IntegerOrAuto("page", std::nullopt, 1, 65535);
   if (!settings.Is("pixel_size", "native", true))
     options.pixel_size = settings.Real("pixel_size", 1, 1e-12, 1e6);
+  // The readers have one way with each of these.
+  for (const auto& [key, value] : kFirstReadingChoices)
+    settings.Choice<bool>(key, value, {{value, true}});
   return options;
+}
+
+bool ReadOptions::HasKey(std::string_view key) {
+  static const Settings::Map kDefaults = [] {
+    Settings settings({});
+    Read(settings);
+    return settings.Finish("").value();
+  }();
+  return kDefaults.contains(key);
 }
 
 }  // namespace weft

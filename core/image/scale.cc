@@ -7,6 +7,8 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "base/remedy.h"
+
 namespace weft {
 namespace {
 
@@ -54,6 +56,14 @@ void RangeEvidence::Add(const Raster& raw, const ImageInfo& info) {
   if (info.kind == SampleKind::kDeclared) declared_ = std::max(declared_, info.full_range.high);
 }
 
+void RangeEvidence::Add(const RangeEvidence& other) {
+  images_ += other.images_;
+  floats_ &= other.floats_;
+  low_ = std::min(low_, other.low_);
+  high_ = std::max(high_, other.high_);
+  declared_ = std::max(declared_, other.declared_);
+}
+
 ValueRange RangeEvidence::Choose() const {
   if (declared_ > 0 && declared_ >= high_) return {0, declared_};
   const double reach = std::max(high_, -low_);
@@ -97,10 +107,10 @@ absl::StatusOr<Raster> ToStandardScale(Raster raw, const ValueRange& range) {
   if (const auto extent = raw.pixels.depth() == CV_8U ? std::nullopt : Extent(raw, kStrayShare);
       extent &&
       (extent->high > range.high + (kFar * width) || extent->low < range.low - (kFar * width))) {
-    return InvalidArgument(
-        "the samples run from {:.6g} to {:.6g}, far outside value_range, which is {}; set one that "
-        "holds them, as in --set value_range=LOW,HIGH",
-        extent->low, extent->high, range.ToText());
+    return Advise(InvalidArgument(
+                      "the samples run from {:.6g} to {:.6g}, far outside value_range, which is {}",
+                      extent->low, extent->high, range.ToText()),
+                  remedy::kSetValueRange);
   }
   cv::Mat scaled;
   raw.pixels.convertTo(scaled, CV_32F, 255 / width, -255 * range.low / width);
@@ -116,10 +126,9 @@ absl::StatusOr<Raster> ToStandardScale(Raster raw, const ValueRange& range) {
 absl::StatusOr<Raster> ToCommonPixelSize(Raster raster, double size, const ReadOptions& options) {
   if (!options.pixel_size) return raster;
   if (size == 0) {
-    return InvalidArgument(
-        "pixel_size is {} m, and this image's own is not known; give it with --pixel-size or in "
-        "the manifest",
-        *options.pixel_size);
+    return Advise(InvalidArgument("pixel_size is {} m, and this image's own is not known",
+                                  *options.pixel_size),
+                  remedy::kGivePixelSize);
   }
   const auto resized = [&](int length) {
     return std::llround(std::clamp(length * size / *options.pixel_size, 1.0, 1e9));

@@ -14,6 +14,9 @@ class RangeEvidence {
   // Adds one image, with `raw` in the file's units. An image of 8 bits or fewer adds nothing.
   void Add(const Raster& raw, const ImageInfo& info);
 
+  // Takes in the evidence of other images. The order makes no difference.
+  void Add(const RangeEvidence& other);
+
   bool empty() const { return images_ == 0; }
 
   // Returns the range of the bits that the files declare. Failing that, it is 0 to 1 for floats

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
-#include <mutex>
 
 #include <boost/pending/disjoint_sets.hpp>
+
+#include "base/mutex.h"
 
 namespace weft {
 namespace {
@@ -32,11 +33,11 @@ absl::StatusOr<Duplicates> Duplicates::Find(const ModelSpace& space, const Index
   boost::disjoint_sets_with_storage<> sets(entries.size());
   // A copy of an item has the same neighbours, so thousands of blank tiles take one search.
   std::vector<std::atomic<bool>> is_copy(entries.size());
-  std::mutex mutex;
+  Mutex mutex;  // It guards `found` and `sets`.
   WEFT_RETURN_IF_ERROR(progress.ForEach("searching", entries.size(), [&](std::size_t i) {
     if (is_copy[i]) return;
     const SearchResult result = AllNear(snapshot, entries[i].row, options);
-    const std::scoped_lock lock(mutex);
+    const MutexLock lock(mutex);
     found.exact = found.exact && result.exact;
     for (const Neighbour& hit : result.hits) {
       const std::size_t other = number_of.at(hit.entry.item);

@@ -3,13 +3,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <stop_token>
-
 #include <vector>
 
+#include "base/mutex.h"
 #include "core/search/keyed_slots.h"
-
 #include "core/search/snapshot.h"
 
 namespace weft {
@@ -20,12 +18,13 @@ class Index {
  public:
   struct Change {
     Item item;
-    Signature signature;  // Empty to remove the item.
+    Signature signature;  // It is empty to remove the item.
   };
 
   // `space` must outlive the index and its snapshots.
   explicit Index(const ModelSpace& space)
-      : draft_(space),
+      : space_(space),
+        draft_(space),
         keyed_(std::make_unique<KeyedSlots>(Slots(space.row_size()))),
         published_(space) {}
 
@@ -35,7 +34,7 @@ class Index {
              std::vector<SketchBatch> sketches);
 
   // Adds, replaces or removes items by id, all at once as readers see it. The revision rises by
-  // `revisions`.
+  // `revisions`. If memory runs out it throws, with some of the changes made, and may be repeated.
   void Apply(std::vector<Change> changes, std::uint64_t revisions);
 
   IndexSnapshot Snapshot() const;
@@ -46,24 +45,27 @@ class Index {
   void Maintain(bool thorough, const std::stop_token& stop = {});
 
  private:
-  // Needs the write lock.
-  void Publish();
+  void Publish() ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
 
-  void Compact();
-  void Refit(const std::stop_token& stop);
-  bool SketchNewSlots(bool thorough);
-  void ReplaceRuns(std::size_t first, std::size_t count, SketchBatch batch);
+  void Compact() ABSL_EXCLUSIVE_LOCKS_REQUIRED(maintain_mutex_);
+  void Refit(const std::stop_token& stop) ABSL_EXCLUSIVE_LOCKS_REQUIRED(maintain_mutex_);
+  bool SketchNewSlots(bool thorough) ABSL_EXCLUSIVE_LOCKS_REQUIRED(maintain_mutex_);
+  void ReplaceRuns(std::size_t first, std::size_t count, SketchBatch batch)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(maintain_mutex_);
 
-  std::mutex write_mutex_;
-  IndexSnapshot draft_;
-  std::unique_ptr<KeyedSlots> keyed_;
+  const ModelSpace& space_;
 
-  mutable std::mutex publish_mutex_;
-  IndexSnapshot published_;
+  Mutex write_mutex_;
+  IndexSnapshot draft_ ABSL_GUARDED_BY(write_mutex_);
+  std::unique_ptr<KeyedSlots> keyed_ ABSL_GUARDED_BY(write_mutex_);
 
-  std::mutex maintain_mutex_;
-  std::shared_ptr<const Sketcher> sketcher_;  // For new slots.
-  std::size_t until_refit_ = 0;               // New slots.
+  mutable Mutex publish_mutex_;
+  IndexSnapshot published_ ABSL_GUARDED_BY(publish_mutex_);
+
+  Mutex maintain_mutex_;
+  // The basis under which new slots are sketched, and how many more it takes before it is refitted.
+  std::shared_ptr<const Sketcher> sketcher_ ABSL_GUARDED_BY(maintain_mutex_);
+  std::size_t until_refit_ ABSL_GUARDED_BY(maintain_mutex_) = 0;
 };
 
 }  // namespace weft

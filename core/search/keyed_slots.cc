@@ -6,6 +6,8 @@ namespace weft {
 
 void KeyedSlots::Put(Item item, const float* row) {
   Remove(item.id);
+  // If memory runs out, it must do so before the slot is appended and not after.
+  living_.reserve(size_ + 1);
   living_.insert(slots_.Append(std::move(item), row));
   ++size_;
 }

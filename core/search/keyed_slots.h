@@ -9,7 +9,8 @@
 
 namespace weft {
 
-// For one thread.
+// It is not thread-safe. If Put throws for lack of memory, the id has no item, and the call may be
+// repeated.
 class KeyedSlots {
  public:
   // None of `slots` is dead, and no two have one id.
@@ -18,7 +19,7 @@ class KeyedSlots {
   KeyedSlots& operator=(const KeyedSlots&) = delete;
 
   const Slots& slots() const { return slots_; }
-  // Of the living.
+  // Counts only the slots that have not been removed.
   std::size_t size() const { return size_; }
 
   // Takes the place of any item with its id.

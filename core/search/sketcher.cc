@@ -48,16 +48,30 @@ Surrogate SurrogateOf(const ModelSpace& space, const float* row) {
   return surrogate;
 }
 
+// Rounding each entry of a precision P by a share u moves the divergence by about u |S|_2 |P|_F
+// times its own size, where S is the covariance. That holds as well with both scaled to a unit
+// diagonal of S, since each entry is rounded relative to itself.
+double ConditionNumber(const MatrixXd& covariance, double limit) {
+  const CovarianceRoots roots = CovarianceRoots::Of(covariance).value();
+  // This bound is quicker, but is d^1.5 even for the identity of d dimensions.
+  const double rough = covariance.norm() * roots.whiten.squaredNorm();
+  if (rough <= limit) return rough;
+  const VectorXd deviations = covariance.diagonal().cwiseSqrt();
+  const MatrixXd scale = deviations * deviations.transpose();
+  const MatrixXd correlation = covariance.cwiseQuotient(scale);
+  // Neither the Frobenius norm nor the largest column sum is below the spectral norm.
+  return std::min(correlation.norm(), correlation.cwiseAbs().colwise().sum().maxCoeff()) *
+         roots.Precision().cwiseProduct(scale).norm();
+}
+
 bool IsWellConditioned(const Surrogate& surrogate) {
-  double weight = 1, condition = 0;
-  for (const Surrogate::Part& part : surrogate.parts) {
-    const MatrixXd& covariance = part.gaussian.covariance;
-    weight += part.weight;
-    condition =
-        std::max(condition,
-                 covariance.norm() * CovarianceRoots::Of(covariance).value().whiten.squaredNorm());
-  }
-  return 0x1p-24 * condition * std::sqrt(weight) <= kRounding;
+  constexpr double kFloatRoundoff = 0x1p-24;
+  double weight = 1;
+  for (const Surrogate::Part& part : surrogate.parts) weight += part.weight;
+  const double limit = kRounding / (kFloatRoundoff * std::sqrt(weight));
+  return std::ranges::all_of(surrogate.parts, [&](const Surrogate::Part& part) {
+    return ConditionNumber(part.gaussian.covariance, limit) <= limit;
+  });
 }
 
 }  // namespace
@@ -129,7 +143,7 @@ struct Sketcher::Basis {
 };
 
 Sketcher::Sketcher(const ModelSpace& space, std::unique_ptr<const Basis> basis)
-    : space_(space), bounds_(!space.GaussianTerms().empty()), basis_(std::move(basis)) {}
+    : space_(space), bounds_(space.surrogates_are_exact()), basis_(std::move(basis)) {}
 
 Sketcher::~Sketcher() = default;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "core/image/raster.h"
@@ -12,35 +12,39 @@
 
 namespace weft {
 
-// The default comes first.
-std::vector<std::string_view> PresetNames();
+// The names of the presets, with the default first.
+std::vector<std::string> PresetNames();
 
-// Cheap to copy, and safe to share between threads.
+// A family is cheap to copy, and safe to share between threads.
 class SignatureFamily {
  public:
-  // Fills in what `request` leaves out. Fails on an unknown preset or key, a bad value, or an
-  // extractor version that this build does not have.
+  // Fills in what `request` leaves out. It fails on an unknown preset or key, on a bad value, on a
+  // version that this build does not have, and if the family cannot load what it needs.
   static absl::StatusOr<SignatureFamily> Create(const Recipe& request);
 
-  const Recipe& recipe() const { return recipe_; }
+  const Recipe& recipe() const { return parts_->recipe; }
   // The recipe's keys for reading files, which every preset has.
-  const ReadOptions& reading() const { return reading_; }
-  // An image needs this width and height, and its square in valid pixels.
-  int minimum_side() const { return extractor_->minimum_size().side; }
-  const ModelSpace& space() const { return extractor_->space(); }
+  const ReadOptions& reading() const { return parts_->reading; }
+  // An image needs this width and height, and the square of it in valid pixels.
+  int minimum_side() const { return parts_->extractor->minimum_size().side; }
+  // Families whose recipes differ only in the keys for reading files have the very same space.
+  const ModelSpace& space() const { return parts_->extractor->space(); }
 
-  // The same pixels always give the same signature. Fails only if too few of them are valid.
+  // The same pixels always give the same signature. It fails if too few of them are valid.
   absl::StatusOr<Signature> Extract(const Raster& raster) const;
 
-  // With the very same space, and its value range set to `range`, as ValueRange::ToText writes one.
-  absl::StatusOr<SignatureFamily> WithValueRange(const std::string& range) const;
-
  private:
+  friend class PresetRegistry;
+
+  struct Parts {
+    Recipe recipe;
+    ReadOptions reading;
+    std::shared_ptr<const Extractor> extractor;
+  };
+
   SignatureFamily(Recipe recipe, ReadOptions reading, std::shared_ptr<const Extractor> extractor);
 
-  Recipe recipe_;
-  ReadOptions reading_;
-  std::shared_ptr<const Extractor> extractor_;
+  std::shared_ptr<const Parts> parts_;
 };
 
 }  // namespace weft

@@ -69,6 +69,9 @@ class ModelSpace {
   // the model's to `surrogate`, with the same parts for every row.
   virtual bool has_surrogates() const { return false; }
   virtual void AddSurrogate(const float* /*row*/, Surrogate& /*surrogate*/) const {}
+  // Whether a surrogate has the very divergence of its model, as that of Gaussians or of a plain
+  // vector does. Sketches then bound the divergence, and an indexed search is exact.
+  virtual bool surrogates_are_exact() const { return !GaussianTerms().empty(); }
 
   // Barycentre returns the model at the centre of `rows`, of which there must be at least one. A
   // geodesic measure has the same centre for every side. It returns FAILED_PRECONDITION if the

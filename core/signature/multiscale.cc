@@ -5,6 +5,7 @@
 #include <complex>
 #include <numeric>
 
+#include "base/remedy.h"
 #include "core/image/grey_image.h"
 #include "core/signature/gaussian_space.h"
 #include "core/tensor/multiscale_stream.h"
@@ -168,7 +169,7 @@ class Multiscale : public Extractor {
   const ModelSpace& space() const override { return space_; }
   MinimumSize minimum_size() const override { return {.side = 32}; }
 
-  std::vector<float> Fit(const Raster& raster) const override {
+  absl::StatusOr<std::vector<float>> Fit(const Raster& raster) const override {
     const bool with_colour = options_.colour_weight > 0;
     MomentAccumulator colours(kColours);
     const auto add_row = [&](std::span<const float* const> rows, const float* valid) {
@@ -226,9 +227,9 @@ std::unique_ptr<Extractor> Make(Settings& settings, Options options) {
     const int features = kTexture + (options.colour_weight > 0 ? kColourEdges + kColours : 0);
     if (std::ssize(options.weights) != features) {
       settings.Fail(
-          InvalidArgument("weights has {} numbers, and this signature has {} features; `weft tune "
-                          "--learn` finds them",
-                          options.weights.size(), features));
+          Advise(InvalidArgument("weights has {} numbers, and this signature has {} features",
+                                 options.weights.size(), features),
+                 remedy::kLearnWeights));
     }
   }
   return std::make_unique<Multiscale>(options);

@@ -1,6 +1,7 @@
 // What a signature was made with.
 #pragma once
 
+#include <compare>
 #include <functional>
 #include <map>
 #include <string>
@@ -18,11 +19,16 @@ struct Recipe {
   Parameters parameters;
   int version = 0;
 
-  friend bool operator==(const Recipe&, const Recipe&) = default;
+  friend auto operator<=>(const Recipe&, const Recipe&) = default;
 };
 
+// A recipe with a version was resolved by some release. If that release had no key for a choice in
+// reading files, this adds the key with the value that the release implied. A request without a
+// version is returned as it is, and so gets the current defaults.
+Recipe WithImpliedChoices(Recipe recipe);
+
 // Fails, naming the first difference, unless signatures made with `given` can be compared with
-// those made with `expected`. Both are resolved.
+// those made with `expected`. Both are resolved, though `given` may be from an earlier release.
 absl::Status CheckSameRecipe(const Recipe& given, const Recipe& expected);
 
 }  // namespace weft

@@ -132,7 +132,7 @@ class Thesis : public Extractor {
             .way_out = "lower sigma_t or use multiscale"};
   }
 
-  std::vector<float> Fit(const Raster& raster) const override {
+  absl::StatusOr<std::vector<float>> Fit(const Raster& raster) const override {
     // Neighbours lie at whole pixels, so with them the stride thins the sites and not the field.
     const int step = options_.has_neighbours() ? options_.stride : 1;
     const std::vector<TensorField> fields = Fields(raster, options_.stride / step);

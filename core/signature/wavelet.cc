@@ -56,7 +56,7 @@ class WaveletExtractor : public Extractor {
     return {.side = 8 << scales_, .way_out = "lower scales"};
   }
 
-  std::vector<float> Fit(const Raster& raster) const override {
+  absl::StatusOr<std::vector<float>> Fit(const Raster& raster) const override {
     const GreyImage grey = ToGrey(raster);
     if (grey.masked())
       Continued(AsMat(grey.samples), AsMat(grey.valid)).copyTo(AsMat(grey.samples));

@@ -30,7 +30,7 @@ double Variogram(const FieldMap& field, int lag) {
   for (const cv::Point step : {cv::Point(lag, 0), cv::Point(0, lag)}) {
     double sum = 0, count = 0;
     for (int y = 0; y + step.y < field.rows; y += skip) {
-      for (int x = y % skip; x + step.x < field.cols; x += skip) {
+      for (int x = 0; x + step.x < field.cols; x += skip) {
         const double gap = cv::norm(field(y, x) - field(cv::Point(x, y) + step), cv::NORM_L2SQR);
         if (std::isnan(gap)) continue;
         sum += gap;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include <opencv2/imgproc.hpp>
@@ -193,15 +194,17 @@ absl::StatusOr<cv::Mat> SynthesisePixels(const Raster& exemplar, cv::Size size, 
                         SignatureFamily::Create({.preset = "multiscale"}));
   if (tries <= 1 || std::min(size.width, size.height) < family.minimum_side())
     return SynthesiseOnce(exemplar, size, seed, options, progress);
-  WEFT_ASSIGN_OR_RETURN(const Signature wanted, family.Extract(exemplar));
+  const absl::StatusOr<Signature> wanted = family.Extract(exemplar);
+  // An exemplar may be large enough for patches, and yet too small for a signature.
+  if (!wanted.ok()) return SynthesiseOnce(exemplar, size, seed, options, progress);
   std::vector<absl::StatusOr<cv::Mat>> pictures(tries);
-  std::vector<double> divergences(tries);
+  std::vector<double> divergences(tries, std::numeric_limits<double>::infinity());
   WEFT_RETURN_IF_ERROR(progress.ForEach("making candidates", tries, [&](std::size_t i) {
     Progress step = progress.Within();
     pictures[i] = SynthesiseOnce(exemplar, size, Random(seed, i).Bits(), options, step);
     if (pictures[i].ok())
       divergences[i] = family.space().Divergence(
-          family.Extract({.pixels = *pictures[i]}).value().data(), wanted.data());
+          family.Extract({.pixels = *pictures[i]}).value().data(), wanted->data());
   }));
   return pictures[std::ranges::min_element(divergences) - divergences.begin()];
 }

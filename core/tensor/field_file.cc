@@ -5,6 +5,7 @@
 #include <cstring>
 #include <regex>
 
+#include "base/remedy.h"
 #include "core/image/encode.h"
 #include "core/image/gdal.h"
 
@@ -108,9 +109,8 @@ absl::StatusOr<std::string> EncodeFieldTiff(const FieldMap& field,
 absl::StatusOr<FieldMap> DecodeField(std::string_view bytes) {
   const bool npy = bytes.starts_with(kNpyMagic);
   if (!npy && SniffImageFormat(bytes) != ImageFormat::kTiff) {
-    return InvalidArgument(
-        "this is not a tensor field, which is a NumPy file or a TIFF such as `weft inspect` "
-        "writes");
+    return Advise(InvalidArgument("this is not a tensor field, which is a NumPy file or a TIFF"),
+                  remedy::kInspect);
   }
   WEFT_ASSIGN_OR_RETURN(const cv::Mat3d entries, npy ? ReadNpy(bytes) : ReadTiff(bytes));
   FieldMap field(entries.size(), cv::Vec3f::all(NAN));

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(weft_examples C CXX)
 
 # With -DWEFT_GIT=URL, Weft is fetched and built. Otherwise an installed one is found.

@@ -1,24 +1,22 @@
-// Keeps each collection's classifiers in step with its labels.
+// Keeps one collection's classifiers in step with its labels.
 #pragma once
 
-#include <map>
+#include <array>
+#include <functional>
 #include <memory>
-#include <mutex>
-#include <string>
-#include <utility>
 
+#include "base/mutex.h"
 #include "core/classify/classifier.h"
 #include "server/store/store.h"
 
 namespace weft {
 
-// A classifier with everything that it points into.
+// A classifier with the snapshot that it points into.
 struct TrainedClassifier {
   Prediction Predict(const Signature& query) const {
     return classifier.Predict(examples, query.data());
   }
 
-  std::shared_ptr<ItemStore> items;
   IndexSnapshot snapshot;
   Examples examples;
   ClassifierOptions options;
@@ -33,22 +31,20 @@ class Classifiers {
     bool newly_trained = false;
   };
 
-  // A classifier that reflects every write acknowledged so far: from memory if nothing was written
-  // since, from the store if no labelled item changed, and otherwise trained and stored.
-  absl::StatusOr<Found> Get(const std::shared_ptr<ItemStore>& items,
-                            const ClassifierOptions& options, Progress& progress);
-
-  // Frees what is held for a collection that was dropped.
-  void Forget(const std::string& collection);
+  // Returns a classifier for the snapshot that `newest` gives when this call's turn comes. It comes
+  // from memory if nothing was written since the last one, from `store` if no labelled item
+  // changed, and is otherwise trained and stored.
+  absl::StatusOr<Found> Get(const ModelSpace& space,
+                            const std::function<absl::StatusOr<IndexSnapshot>()>& newest,
+                            ItemStore& store, const ClassifierOptions& options, Progress& progress);
 
  private:
   struct Slot {
-    std::mutex mutex;  // Held while training, so that concurrent calls train once.
-    std::shared_ptr<const TrainedClassifier> trained;
+    Mutex mutex;  // It is held while training, so that concurrent calls train once.
+    std::shared_ptr<const TrainedClassifier> trained ABSL_GUARDED_BY(mutex);
   };
 
-  std::mutex mutex_;
-  std::map<std::pair<std::string, ClassifierMethod>, std::shared_ptr<Slot>> slots_;
+  std::array<Slot, 3> slots_;  // There is one for each ClassifierMethod.
 };
 
 }  // namespace weft

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "server/store/store.h"
+#include "server/store/records.h"
 
 namespace weft {
 

@@ -19,7 +19,7 @@ absl::StatusOr<Gate::Permit> RoomFor(cv::Size2l size) {
 }  // namespace
 
 std::string ContentHash(const ImageInput& image) {
-  return Sha256().Add(image.bytes).Add(image.framing).Finish();
+  return Sha256().Add(image.bytes).Add(image.encoded_region).Finish();
 }
 
 absl::StatusOr<double> RawImage::PixelSizeOf(const ImageInfo& info, double pixel_size) {
@@ -80,31 +80,12 @@ absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const SignatureFa
   return About(image.name, raw.Extract(family));
 }
 
-absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const ItemStore& items) {
-  const SignatureFamily family = items.family();
+absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const Collection& collection) {
+  const SignatureFamily family = collection.family();
   WEFT_ASSIGN_OR_RETURN(const RawImage raw,
                         About(image.name, RawImage::Read(image, family.reading())));
-  WEFT_RETURN_IF_ERROR(About(image.name, CheckPixelSize(raw.pixel_size, items)));
+  WEFT_RETURN_IF_ERROR(About(image.name, collection.CheckPixelSize(raw.pixel_size)));
   return About(image.name, raw.Extract(family));
-}
-
-absl::Status CheckPixelSize(double pixel_size, const ItemStore& items) {
-  // One sensor's pixels vary by less than this with its angle and the latitude.
-  constexpr double kMostRatio = 1.5;
-  if (pixel_size == 0 || items.family().reading().pixel_size) return absl::OkStatus();
-  const double usual = items.info().pixel_size;
-  if (usual == 0 || std::max(pixel_size, usual) <= kMostRatio * std::min(pixel_size, usual))
-    return absl::OkStatus();
-  return InvalidArgument(
-      "its pixels are {:.3g} m and the collection's are {:.3g} m, so their textures cannot be "
-      "compared; create a collection with --set pixel_size=METRES to resample them to one size",
-      pixel_size, usual);
-}
-
-absl::Status SettleScales(ItemStore& items, const RangeEvidence& evidence, double pixel_size) {
-  if (evidence.empty() && pixel_size == 0) return absl::OkStatus();
-  return items.Settle({.value_range = evidence.empty() ? "" : evidence.Choose().ToText(),
-                       .pixel_size = pixel_size});
 }
 
 }  // namespace weft

@@ -5,8 +5,8 @@
 
 #include "core/image/region.h"
 #include "core/image/scale.h"
+#include "server/collection/collection.h"
 #include "server/guard/gate.h"
-#include "server/store/store.h"
 
 namespace weft {
 
@@ -16,7 +16,7 @@ struct ImageInput {
   Region region;
   double pixel_size = 0;  // In metres. Overrides georeferencing unless it is 0.
   // The region and the pixel size as they were sent, to hash and to store. Empty without them.
-  std::string framing;
+  std::string encoded_region;
 };
 
 // Equal for two inputs exactly when they would be read the same.
@@ -50,11 +50,6 @@ struct HeldRaster : Raster {
 absl::StatusOr<HeldRaster> ReadAlone(const ImageInput& image, ReadOptions options);
 absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const SignatureFamily& family);
 // Also refuses pixels of another size than the collection's.
-absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const ItemStore& items);
-
-absl::Status CheckPixelSize(double pixel_size, const ItemStore& items);
-
-// Fixes the collection's value range and its pixel size, whichever is still open and has evidence.
-absl::Status SettleScales(ItemStore& items, const RangeEvidence& evidence, double pixel_size);
+absl::StatusOr<Signature> SignatureOf(const ImageInput& image, const Collection& collection);
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/remedy.h"
 #include "core/image/encode.h"
 #include "server/collection/items.h"
 #include "server/collection/validate.h"
@@ -12,28 +13,13 @@ namespace {
 absl::StatusOr<ItemWrite> Measure(const RawImage& raw, const SignatureFamily& family,
                                   const ReadOptions& options) {
   WEFT_ASSIGN_OR_RETURN(const Raster raster, raw.Standardised(options));
-  WEFT_ASSIGN_OR_RETURN(Signature signature, family.Extract(raster));
-  signature.resize(family.space().parameter_count());
+  WEFT_ASSIGN_OR_RETURN(Signature row, family.Extract(raster));
+  const std::span<const float> parameters = family.space().ParametersOf(row.data());
   return ItemWrite{.record = {.width = raw.window.width,
                               .height = raw.window.height,
-                              .parameters = std::move(signature)},
-                   .thumbnail = Thumbnail(raster)};
-}
-
-// The first image that needs a value range or has a pixel size fixes the collection's, but only if
-// it has a signature, so that a bad file leaves no mark.
-absl::StatusOr<ItemWrite> MeasureAndSettle(ItemStore& items, const RawImage& raw) {
-  SignatureFamily family = items.family();
-  if (ReadOptions trial = family.reading(); !trial.value_range && !raw.evidence.empty()) {
-    trial.value_range = raw.evidence.Choose();
-    WEFT_RETURN_IF_ERROR(Measure(raw, family, trial).status());
-    WEFT_RETURN_IF_ERROR(SettleScales(items, raw.evidence, 0));
-    family = items.family();
-  }
-  WEFT_ASSIGN_OR_RETURN(ItemWrite write, Measure(raw, family, family.reading()));
-  WEFT_RETURN_IF_ERROR(SettleScales(items, {}, raw.pixel_size));
-  WEFT_RETURN_IF_ERROR(CheckPixelSize(raw.pixel_size, items));
-  return write;
+                              .parameters = {parameters.begin(), parameters.end()}},
+                   .thumbnail = Thumbnail(raster),
+                   .row = std::move(row)};
 }
 
 // Gives `record`, which is stored or has no version, the label and metadata that the rules call
@@ -50,13 +36,11 @@ std::vector<KeptField> ApplyFields(const Item& item, const IngestRules& rules, I
   return {};
 }
 
-}  // namespace
-
-absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const Item& item,
-                                      const ItemContent& content, const IngestRules& rules) {
+absl::StatusOr<IngestPlan> Plan(const SignatureFamily& family,
+                                const std::optional<ItemRecord>& stored, const Item& item,
+                                const ItemContent& content, const IngestRules& rules) {
   using Status = IngestOutcome::Status;
   WEFT_RETURN_IF_ERROR(ValidateItem(item));
-  WEFT_ASSIGN_OR_RETURN(const std::optional<ItemRecord> stored, items.Get(item.id));
   ItemRecord record = stored.value_or(ItemRecord{.item = {.id = item.id}});
   IngestPlan plan{.outcome = {.kept = ApplyFields(item, rules, record)}};
   // The stored keys and the new ones may be too many together.
@@ -71,7 +55,12 @@ absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const Item& item,
   if (stored && !rules.replace && stored->content_hash != kLostContent)
     return OtherContent(item.id);
   WEFT_ASSIGN_OR_RETURN(const RawImage raw, content.read());
-  WEFT_ASSIGN_OR_RETURN(ItemWrite write, MeasureAndSettle(items, raw));
+  ReadOptions reading = family.reading();
+  const bool awaits_range = !reading.value_range && !raw.evidence.empty();
+  if (awaits_range) reading.value_range = raw.evidence.Choose();
+  // Only an image that has a signature counts towards the range, so a bad file leaves no mark.
+  WEFT_ASSIGN_OR_RETURN(ItemWrite write, Measure(raw, family, reading));
+  if (awaits_range) return IngestPlan{.awaits_range = raw.evidence};
   write.record.item = std::move(record.item);
   write.record.item.placement = nullptr;
   write.record.sent = std::move(record.sent);
@@ -84,33 +73,58 @@ absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const Item& item,
   write.record.version = record.version;
   plan.outcome.status = Status::kStored;
   plan.write = std::move(write);
+  plan.subject = content.name;
   return plan;
 }
 
-absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const IngestInput& input) {
-  const ItemContent content{.hash = ContentHash(input.image), .read = [&] {
-                              return RawImage::Read(input.image, items.family().reading());
-                            }};
-  WEFT_ASSIGN_OR_RETURN(IngestPlan plan, About(input.image.name, PlanIngest(items, input.item,
-                                                                            content, input.rules)));
-  if (plan.outcome.status == IngestOutcome::Status::kStored && items.info().keep_originals) {
+}  // namespace
+
+absl::StatusOr<IngestPlan> PlanIngest(const Collection& collection,
+                                      const std::optional<ItemRecord>& stored, const Item& item,
+                                      const ItemContent& content, const IngestRules& rules) {
+  return About(content.name, Plan(collection.family(), stored, item, content, rules));
+}
+
+absl::StatusOr<IngestPlan> PlanIngest(const Collection& collection,
+                                      const std::optional<ItemRecord>& stored,
+                                      const IngestInput& input) {
+  const ItemContent content{
+      .name = input.image.name, .hash = ContentHash(input.image), .read = [&] {
+        return RawImage::Read(input.image, collection.family().reading());
+      }};
+  WEFT_ASSIGN_OR_RETURN(IngestPlan plan,
+                        PlanIngest(collection, stored, input.item, content, input.rules));
+  if (plan.outcome.status == IngestOutcome::Status::kStored && collection.info()->keep_originals) {
     plan.write->original = input.image.bytes;
-    plan.write->framing = input.image.framing;
+    plan.write->encoded_region = input.image.encoded_region;
   }
   return plan;
 }
 
-absl::Status OtherContent(const std::string& id) {
-  return AlreadyExists(
-      "id '{}' already holds other content; use --replace to overwrite it, or --prefix to keep "
-      "both",
-      id);
+absl::Status AdmitPixelSize(Collection& collection, const IngestPlan& plan) {
+  const std::shared_ptr<const Placement>& placement = plan.write->record.item.placement;
+  if (plan.outcome.status != IngestOutcome::Status::kStored || placement == nullptr)
+    return absl::OkStatus();
+  WEFT_RETURN_IF_ERROR(collection.Calibrate({.pixel_size = placement->pixel_size}));
+  return About(plan.subject, collection.CheckPixelSize(placement->pixel_size));
 }
 
-absl::StatusOr<IngestOutcome> Ingest(ItemStore& items, const Planner& planner) {
+absl::Status OtherContent(const std::string& id) {
+  return Advise(AlreadyExists("id '{}' already holds other content", id), remedy::kReplace);
+}
+
+absl::StatusOr<IngestOutcome> Ingest(Collection& collection, const std::string& id,
+                                     const Planner& planner) {
   return RetryOnConflict([&]() -> absl::StatusOr<IngestOutcome> {
-    WEFT_ASSIGN_OR_RETURN(IngestPlan plan, planner());
-    if (plan.write) WEFT_RETURN_IF_ERROR(items.Write({*std::move(plan.write)}).front());
+    WEFT_ASSIGN_OR_RETURN(const std::optional<ItemRecord> stored, collection.Get(id));
+    WEFT_ASSIGN_OR_RETURN(IngestPlan plan, planner(stored));
+    if (!plan.awaits_range.empty()) {
+      WEFT_RETURN_IF_ERROR(collection.Calibrate(Calibration::For(plan.awaits_range)));
+      WEFT_ASSIGN_OR_RETURN(plan, planner(stored));
+    }
+    if (!plan.write) return plan.outcome;
+    WEFT_RETURN_IF_ERROR(AdmitPixelSize(collection, plan));
+    WEFT_RETURN_IF_ERROR(collection.Write({*std::move(plan.write)}).front());
     return plan.outcome;
   });
 }

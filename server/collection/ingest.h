@@ -5,9 +5,9 @@
 #include <functional>
 #include <optional>
 
+#include "server/collection/collection.h"
 #include "server/collection/corrections.h"
 #include "server/collection/image_input.h"
-#include "server/store/store.h"
 
 namespace weft {
 
@@ -34,27 +34,41 @@ struct IngestOutcome {
 
 struct IngestPlan {
   IngestOutcome outcome;
-  std::optional<ItemWrite> write;  // None when the record is as it should be.
+  std::optional<ItemWrite> write;  // There is none if the record is as it should be.
+  // It is not empty if this is a deep image and the collection has no value range yet. There is
+  // then no write: calibrate the collection, and plan again.
+  RangeEvidence awaits_range;
+  std::string subject;  // What a refusal of the write is to call the image.
 };
 
 // An item's pixels, which are read only if no stored item with its id has their hash.
 struct ItemContent {
+  std::string name;  // For error messages.
   std::string hash;
   std::string scene;
   std::function<absl::StatusOr<RawImage>()> read;
 };
 
-// All the work of an ingest but the item's write.
-absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const Item& item,
+// These do all the computing of an ingest, and never call the store. `stored` is the item that has
+// this id now, if any does.
+absl::StatusOr<IngestPlan> PlanIngest(const Collection& collection,
+                                      const std::optional<ItemRecord>& stored, const Item& item,
                                       const ItemContent& content, const IngestRules& rules);
-absl::StatusOr<IngestPlan> PlanIngest(ItemStore& items, const IngestInput& input);
+absl::StatusOr<IngestPlan> PlanIngest(const Collection& collection,
+                                      const std::optional<ItemRecord>& stored,
+                                      const IngestInput& input);
+
+// Call it before a plan's write. The first image with a pixel size fixes the collection's, and one
+// that is too unlike that is refused.
+absl::Status AdmitPixelSize(Collection& collection, const IngestPlan& plan);
 
 // The refusal of new content for an id that is in use.
 absl::Status OtherContent(const std::string& id);
 
-using Planner = std::function<absl::StatusOr<IngestPlan>()>;
+using Planner = std::function<absl::StatusOr<IngestPlan>(const std::optional<ItemRecord>& stored)>;
 
-// Plans and writes, and plans again if another call changed the item in between.
-absl::StatusOr<IngestOutcome> Ingest(ItemStore& items, const Planner& planner);
+// Ingests one item: looks it up, plans and writes. It plans again if another call changed the item.
+absl::StatusOr<IngestOutcome> Ingest(Collection& collection, const std::string& id,
+                                     const Planner& planner);
 
 }  // namespace weft

@@ -2,46 +2,48 @@
 
 #include <utility>
 
+#include "base/remedy.h"
 #include "server/collection/corrections.h"
 #include "server/collection/validate.h"
 
 namespace weft {
 
-absl::StatusOr<ItemRecord> GetItem(const ItemStore& items, std::string_view id) {
-  WEFT_ASSIGN_OR_RETURN(std::optional<ItemRecord> record, items.Get(id));
-  if (!record) return NotFound("collection '{}' has no item '{:.200}'", items.info().name, id);
+absl::StatusOr<ItemRecord> GetItem(const Collection& collection, std::string_view id) {
+  WEFT_ASSIGN_OR_RETURN(std::optional<ItemRecord> record, collection.Get(id));
+  if (!record)
+    return NotFound("collection '{}' has no item '{:.200}'", collection.info()->name, id);
   return *std::move(record);
 }
 
-absl::StatusOr<std::string> GetOriginal(const ItemStore& items, std::string_view id) {
-  WEFT_ASSIGN_OR_RETURN(std::string original, items.GetAttachment(id, Attachment::kOriginal));
+absl::StatusOr<std::string> GetOriginal(const Collection& collection, std::string_view id) {
+  WEFT_ASSIGN_OR_RETURN(std::string original,
+                        collection.records().GetAttachment(id, Attachment::kOriginal));
   if (!original.empty()) return original;
-  WEFT_RETURN_IF_ERROR(GetItem(items, id).status());
-  return FailedPrecondition(
-      "the original of '{}' was not kept; only a collection created with --keep-originals keeps "
-      "its files, and never a scene's",
-      id);
+  WEFT_RETURN_IF_ERROR(GetItem(collection, id).status());
+  return Advise(FailedPrecondition("the original of '{}' was not kept, and a scene's never is", id),
+                remedy::kKeepOriginals);
 }
 
-absl::StatusOr<ItemRecord> UpdateItem(ItemStore& items, std::string_view id,
+absl::StatusOr<ItemRecord> UpdateItem(Collection& collection, std::string_view id,
                                       const std::function<void(Item&)>& edit) {
   return RetryOnConflict([&]() -> absl::StatusOr<ItemRecord> {
-    WEFT_ASSIGN_OR_RETURN(ItemRecord record, GetItem(items, id));
+    WEFT_ASSIGN_OR_RETURN(ItemRecord record, GetItem(collection, id));
     Item corrected = record.item;
     edit(corrected);
     WEFT_RETURN_IF_ERROR(ValidateItem(corrected));
     Correct(corrected, record);
     WEFT_RETURN_IF_ERROR(
-        items.Write({{.kind = ItemWrite::Kind::kPutKeepingAttachments, .record = record}}).front());
+        collection.Write({{.kind = ItemWrite::Kind::kPutKeepingAttachments, .record = record}})
+            .front());
     return record;
   });
 }
 
-absl::Status DeleteItem(ItemStore& items, std::string_view id, const Receipt& receipt) {
+absl::Status DeleteItem(Collection& collection, std::string_view id, const Receipt& receipt) {
   return RetryOnConflict([&]() -> absl::StatusOr<bool> {
-           WEFT_ASSIGN_OR_RETURN(const ItemRecord record, GetItem(items, id));
+           WEFT_ASSIGN_OR_RETURN(const ItemRecord record, GetItem(collection, id));
            WEFT_RETURN_IF_ERROR(
-               items
+               collection
                    .Write(
                        {{.kind = ItemWrite::Kind::kRemove, .record = record, .receipt = receipt}})
                    .front());

@@ -1,6 +1,7 @@
 // Calls to the gateway. proto/weft/v1 has the messages.
 
 import { box, element, field, form } from "./dom.js";
+import { explained } from "./remedies.js";
 
 /** @typedef {{ stage: string, done: number, total: number }} Progress */
 /** @typedef {{ signal: AbortSignal, progress: (progress: Progress) => void }} Control */
@@ -66,7 +67,7 @@ async function post(method, requests, signal) {
     if (response.status === 401) await askForToken();
     else if ([429, 503].includes(response.status) && pause < 4000)
       await new Promise((wake) => setTimeout(wake, pause));
-    else throw new Error((await response.json()).error.message);
+    else throw new Error(explained((await response.json()).error));
   }
 }
 
@@ -92,7 +93,7 @@ export async function stream(method, requests, control) {
     rest = lines.pop() ?? "";
     for (const response of lines.map((line) => JSON.parse(line))) {
       // Only the failure of a whole call has a status.
-      if (response.error?.status) throw new Error(response.error.message);
+      if (response.error?.status) throw new Error(explained(response.error));
       if (response.progress) control.progress(response.progress);
       else results.push(response);
     }

@@ -2,6 +2,7 @@
 
 import { imageOf, stream } from "./api.js";
 import { box, counted, element } from "./dom.js";
+import { explained } from "./remedies.js";
 
 /** @typedef {{ path: string, file: File }} Found */
 
@@ -95,7 +96,7 @@ export async function upload(collection, found, control) {
         for (const { key, stored = "", sent, conflict } of kept) {
           if (conflict) conflicts.push(`${id}: kept the ${key} "${stored}" instead of "${sent}"`);
         }
-        if (error) errors.push(error.message);
+        if (error) errors.push(explained(error));
         else ++counts[status.replace("INGEST_STATUS_", "").toLowerCase()];
         control.progress({ stage: `${++done} of ${items.length}`, done, total: items.length });
       }

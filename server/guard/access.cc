@@ -15,6 +15,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/access.h"
+#include "base/remedy.h"
 #include "server/collection/sha256.h"
 
 namespace weft {
@@ -83,9 +84,7 @@ absl::Status AccessControl::Check(std::string_view authorization, Access needed)
   if (!needs_token()) return absl::OkStatus();
   if (!absl::StartsWithIgnoreCase({authorization.data(), authorization.size()},
                                   {kScheme.data(), kScheme.size()})) {
-    return absl::UnauthenticatedError(
-        "this server needs a token; give it with --token-file, or as the header `authorization: "
-        "Bearer TOKEN`");
+    return Advise(absl::UnauthenticatedError("this server needs a token"), remedy::kGiveToken);
   }
   const std::string digest = Sha256().Add(authorization.substr(kScheme.size())).Finish();
   std::optional<Access> granted;

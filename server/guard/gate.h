@@ -1,15 +1,14 @@
 // A bounded share of the server, with a bounded queue for it.
 #pragma once
 
-#include <condition_variable>
 #include <cstddef>
 #include <functional>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 
+#include "base/mutex.h"
 #include "base/status.h"
 
 namespace weft {
@@ -32,13 +31,17 @@ class Gate {
   std::size_t waiting() const;
 
  private:
-  void WakeFirst();
+  bool HasRoomFor(std::size_t units) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return used_ + units <= capacity_;
+  }
+  absl::Status Take(std::size_t units, const std::function<bool()>& cancelled);
+  void WakeFirst() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::string what_;
   const std::size_t capacity_, queue_;
-  mutable std::mutex mutex_;
-  std::size_t used_ = 0;
-  std::list<std::condition_variable> waiters_;
+  mutable Mutex mutex_;
+  std::size_t used_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::list<ConditionVariable> waiters_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weft

@@ -5,12 +5,16 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/remedy.h"
+
 namespace weft {
 
 std::string ErrorJson(const absl::Status& status) {
-  const nlohmann::json error{{"code", status.raw_code()},
-                             {"status", absl::StatusCodeToString(status.code())},
-                             {"message", MessageOf(status)}};
+  nlohmann::json error{{"code", status.raw_code()},
+                       {"status", absl::StatusCodeToString(status.code())},
+                       {"message", MessageOf(status)}};
+  if (const std::optional<Advice> advice = Advice::Of(status))
+    error["remedy"] = {{"name", advice->name}, {"text", advice->text}};
   return nlohmann::json{{"error", error}}.dump(-1, ' ', false,
                                                nlohmann::json::error_handler_t::replace) +
          '\n';

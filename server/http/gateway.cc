@@ -10,6 +10,7 @@
 #include "server/http/connections.h"
 #include "server/http/errors.h"
 #include "server/rpc/service.h"
+#include "weft/v1/service.pb.h"
 
 namespace weft {
 namespace {

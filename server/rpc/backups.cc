@@ -1,10 +1,10 @@
-#include "server/rpc/backups.h"
-
 #include <fmt/chrono.h>
 
 #include "server/collection/validate.h"
 #include "server/rpc/convert.h"
+#include "server/rpc/handlers.h"
 #include "server/rpc/receipts.h"
+#include "weft/v1/transfer.pb.h"
 
 namespace weft::rpc {
 namespace {
@@ -20,7 +20,7 @@ void Fill(const BackupInfo& info, v1::Backup& out) {
 
 absl::Status Handle(const Call& call, const v1::CreateBackupRequest& request,
                     v1::CreateBackupResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(Backups * backups, call.store.backups());
+  WEFT_ASSIGN_OR_RETURN(Backups * backups, call.collections.store().backups());
   WEFT_ASSIGN_OR_RETURN(
       const BackupInfo info,
       backups->Create(request.keep(), ReceiptKey(call, {"backup"}), call.cancelled));
@@ -30,7 +30,7 @@ absl::Status Handle(const Call& call, const v1::CreateBackupRequest& request,
 
 absl::Status Handle(const Call& call, const v1::ListBackupsRequest& /*request*/,
                     v1::ListBackupsResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(Backups * backups, call.store.backups());
+  WEFT_ASSIGN_OR_RETURN(Backups * backups, call.collections.store().backups());
   WEFT_ASSIGN_OR_RETURN(const std::vector<BackupInfo> all, backups->List());
   for (const BackupInfo& info : all) Fill(info, *response.add_backups());
   return absl::OkStatus();
@@ -38,7 +38,7 @@ absl::Status Handle(const Call& call, const v1::ListBackupsRequest& /*request*/,
 
 absl::Status Handle(const Call& call, const v1::VerifyBackupsRequest& request,
                     const Writer<v1::VerifyBackupsResponse>& write) {
-  WEFT_ASSIGN_OR_RETURN(Backups * backups, call.store.backups());
+  WEFT_ASSIGN_OR_RETURN(Backups * backups, call.collections.store().backups());
   Progress progress = StreamedProgress(call, write);
   WEFT_ASSIGN_OR_RETURN(const std::vector<BackupInfo> all, backups->Verify(request.id(), progress));
   v1::VerifyBackupsResponse response;
@@ -54,7 +54,7 @@ absl::Status Handle(const Call& call, const v1::RestoreBackupRequest& request,
       return InvalidArgument("a new name is for one collection; say which");
     WEFT_RETURN_IF_ERROR(ValidateCollectionName(request.new_name()));
   }
-  WEFT_ASSIGN_OR_RETURN(Backups * backups, call.store.backups());
+  WEFT_ASSIGN_OR_RETURN(Backups * backups, call.collections.store().backups());
   Progress progress = StreamedProgress(call, write);
   const RestoreJob job{.backup = request.id(),
                        .collection = request.collection(),
@@ -66,8 +66,10 @@ absl::Status Handle(const Call& call, const v1::RestoreBackupRequest& request,
   };
   WEFT_ASSIGN_OR_RETURN(const std::string answer, Once(call, job.receipt_key, restore));
   v1::RestoreBackupResponse response;
-  WEFT_RETURN_IF_ERROR(
-      DescribeEach(call.store, RestoreJob::NamesIn(answer), *response.mutable_collections()));
+  for (const std::string& name : RestoreJob::NamesIn(answer)) {
+    WEFT_ASSIGN_OR_RETURN(const auto restored, call.collections.OpenToRead(name));
+    WEFT_RETURN_IF_ERROR(Describe(*restored, *response.add_collections()));
+  }
   write(response);
   return absl::OkStatus();
 }

@@ -4,17 +4,14 @@
 #include <functional>
 
 #include "core/progress.h"
-#include "server/collection/classifiers.h"
+#include "server/collection/collections.h"
 #include "server/collection/ingest_pipeline.h"
 #include "server/scene/spool.h"
-
-#include "server/store/store.h"
 
 namespace weft::rpc {
 
 struct Call {
-  Store& store;
-  Classifiers& classifiers;
+  Collections& collections;
   Spool& spool;
   IngestShare ingest;
   // True once the caller has gone or its deadline has passed.

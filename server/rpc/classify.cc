@@ -10,9 +10,10 @@ namespace {
 
 constexpr int kMaxQueries = 1000;
 
-v1::Classification Answer(const TrainedClassifier& trained, const v1::Query& query) {
+v1::Classification Answer(const Collection& collection, const TrainedClassifier& trained,
+                          const v1::Query& query) {
   v1::Classification out;
-  const absl::StatusOr<Signature> signature = FromProto(query, *trained.items);
+  const absl::StatusOr<Signature> signature = FromProto(query, collection);
   if (!signature.ok()) {
     *out.mutable_error() = ToError(signature.status());
     return out;
@@ -72,25 +73,24 @@ absl::Status Handle(const Call& call, const v1::ClassifyRequest& request,
                            request.queries_size(), kMaxQueries);
   }
   WEFT_ASSIGN_OR_RETURN(const ClassifierOptions options, FromProto(request.options()));
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.collection()));
   Progress progress = SilentProgress(call);
-  WEFT_ASSIGN_OR_RETURN(const Classifiers::Found found,
-                        call.classifiers.Get(items, options, progress));
+  WEFT_ASSIGN_OR_RETURN(const Classifiers::Found found, collection->Classifier(options, progress));
   Describe(found, *response.mutable_model());
   for (int i = 0; i < request.queries_size(); ++i) response.add_results();
   return progress.ForEach("classifying", request.queries_size(), [&](int i) {
-    *response.mutable_results(i) = Answer(*found.trained, request.queries(i));
+    *response.mutable_results(i) = Answer(*collection, *found.trained, request.queries(i));
   });
 }
 
 absl::Status Handle(const Call& call, const v1::ClusterRequest& request,
                     const Writer<v1::ClusterResponse>& write) {
   WEFT_ASSIGN_OR_RETURN(const Filter filter, FromProto(request.filter()));
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, collection->Snapshot());
   Progress progress = StreamedProgress(call, write);
   WEFT_ASSIGN_OR_RETURN(const auto clusters,
-                        KMeans(items->family().space(), snapshot.Entries(filter),
+                        KMeans(collection->space(), snapshot.Entries(filter),
                                ClampedInt(request.groups()), request.seed(), progress));
   v1::ClusterResponse response;
   for (const Cluster& cluster : clusters) {

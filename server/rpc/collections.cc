@@ -1,14 +1,12 @@
-#include "server/rpc/collections.h"
-
-#include "server/collection/validate.h"
 #include "server/rpc/convert.h"
+#include "server/rpc/handlers.h"
 #include "server/rpc/receipts.h"
+#include "weft/v1/collections.pb.h"
 
 namespace weft::rpc {
 
 absl::Status Handle(const Call& call, const v1::CreateCollectionRequest& request,
                     v1::CreateCollectionResponse& response) {
-  WEFT_RETURN_IF_ERROR(ValidateCollectionName(request.name()));
   WEFT_ASSIGN_OR_RETURN(const auto family, SignatureFamily::Create(FromProto(request.recipe())));
   const CollectionInfo info{.name = request.name(),
                             .recipe = family.recipe(),
@@ -16,7 +14,7 @@ absl::Status Handle(const Call& call, const v1::CreateCollectionRequest& request
   const Receipt receipt{.key = ReceiptKey(call, {"create", info.name}),
                         .answer = ToProto(info, family).SerializeAsString()};
   const auto create = [&]() -> absl::StatusOr<std::string> {
-    WEFT_RETURN_IF_ERROR(call.store.Create(info, receipt).status());
+    WEFT_RETURN_IF_ERROR(call.collections.Create(info, receipt));
     return receipt.answer;
   };
   WEFT_ASSIGN_OR_RETURN(const std::string answer, Once(call, receipt.key, create));
@@ -26,16 +24,27 @@ absl::Status Handle(const Call& call, const v1::CreateCollectionRequest& request
 
 absl::Status Handle(const Call& call, const v1::DescribeCollectionRequest& request,
                     v1::DescribeCollectionResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.name()));
-  WEFT_ASSIGN_OR_RETURN(const auto labels, items->CountLabels());
-  for (const auto& [label, count] : labels) (*response.mutable_labels())[label] = count;
-  return Describe(*items, *response.mutable_collection());
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.OpenToRead(request.name()));
+  v1::Collection& out = *response.mutable_collection() = ToProto(*collection);
+  if (request.without_counts()) return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(const auto labels, collection->CountLabels());
+  for (const auto& [label, count] : labels) {
+    (*response.mutable_labels())[label] = count;
+    out.set_item_count(out.item_count() + count);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Handle(const Call& call, const v1::ListCollectionsRequest& /*request*/,
                     v1::ListCollectionsResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, call.store.Names());
-  return DescribeEach(call.store, names, *response.mutable_collections());
+  WEFT_ASSIGN_OR_RETURN(const auto all, call.collections.List());
+  for (const auto& collection : all) {
+    const absl::Status status = Describe(*collection, *response.add_collections());
+    // It may have been dropped just now.
+    if (absl::IsNotFound(status)) response.mutable_collections()->RemoveLast();
+    if (!absl::IsNotFound(status)) WEFT_RETURN_IF_ERROR(status);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Handle(const Call& call, const v1::CalibrateCollectionRequest& request,
@@ -44,25 +53,22 @@ absl::Status Handle(const Call& call, const v1::CalibrateCollectionRequest& requ
   if (request.images_size() > kMaxImages)
     return InvalidArgument("there are {} images, and the limit is {}", request.images_size(),
                            kMaxImages);
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.name()));
-  const SignatureFamily family = items->family();
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.name()));
+  const SignatureFamily family = collection->family();
   RangeEvidence evidence;
   for (const v1::Image& image : request.images()) {
     const absl::StatusOr<RawImage> raw = RawImage::Read(FromProto(image), family.reading());
     if (raw.ok() && std::min(raw->window.width, raw->window.height) >= family.minimum_side())
       evidence.Add(raw->raster, raw->info);
   }
-  WEFT_RETURN_IF_ERROR(SettleScales(*items, evidence, 0));
-  return Describe(*items, *response.mutable_collection());
+  WEFT_RETURN_IF_ERROR(collection->Calibrate(Calibration::For(evidence)));
+  return Describe(*collection, *response.mutable_collection());
 }
 
 absl::Status Handle(const Call& call, const v1::DropCollectionRequest& request,
                     v1::DropCollectionResponse& /*response*/) {
   const Receipt receipt{.key = ReceiptKey(call, {"drop", request.name()})};
-  WEFT_RETURN_IF_ERROR(
-      Once(call, receipt, [&] { return call.store.Drop(request.name(), receipt); }));
-  call.classifiers.Forget(request.name());
-  return absl::OkStatus();
+  return Once(call, receipt, [&] { return call.collections.Drop(request.name(), receipt); });
 }
 
 }  // namespace weft::rpc

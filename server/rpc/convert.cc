@@ -57,6 +57,15 @@ void FillItem(const Item& item, Message& out) {
   }
 }
 
+v1::Collection WithoutMeasure(const CollectionInfo& info) {
+  v1::Collection out;
+  out.set_name(info.name);
+  *out.mutable_recipe() = ToProto(info.recipe);
+  out.set_keep_originals(info.keep_originals);
+  out.set_pixel_size(info.pixel_size);
+  return out;
+}
+
 }  // namespace
 
 Recipe FromProto(const v1::Recipe& recipe) {
@@ -108,7 +117,7 @@ ImageInput FromProto(v1::Image image) {
                    .pixel_size = image.pixel_size()};
   image.clear_data();
   image.clear_name();
-  input.framing = image.SerializeAsString();
+  input.encoded_region = image.SerializeAsString();
   return input;
 }
 
@@ -118,17 +127,17 @@ absl::StatusOr<Signature> FromProto(const v1::Signature& signature, const Signat
       {signature.values().data(), static_cast<std::size_t>(signature.values_size())});
 }
 
-absl::StatusOr<Signature> FromProto(const v1::Query& query, const ItemStore& items) {
-  if (query.has_image()) return SignatureOf(FromProto(query.image()), items);
-  if (query.has_signature()) return FromProto(query.signature(), items.family());
+absl::StatusOr<Signature> FromProto(const v1::Query& query, const Collection& collection) {
+  if (query.has_image()) return SignatureOf(FromProto(query.image()), collection);
+  if (query.has_signature()) return FromProto(query.signature(), collection.family());
   if (!query.has_id()) return InvalidArgument("the query needs an image, an id or a signature");
-  WEFT_ASSIGN_OR_RETURN(const ItemRecord record, GetItem(items, query.id()));
-  return items.family().space().FromParameters(record.parameters);
+  WEFT_ASSIGN_OR_RETURN(const ItemRecord record, GetItem(collection, query.id()));
+  return collection.space().FromParameters(record.parameters);
 }
 
-absl::StatusOr<v1::Image> OriginalOf(const std::string& framing, std::string file) {
+absl::StatusOr<v1::Image> OriginalOf(const std::string& encoded_region, std::string file) {
   v1::Image image;
-  if (!image.ParseFromString(framing)) return DataLoss("its stored region is damaged");
+  if (!image.ParseFromString(encoded_region)) return DataLoss("its stored region is damaged");
   image.set_data(std::move(file));
   return image;
 }
@@ -139,33 +148,24 @@ absl::StatusOr<std::string> FromPageToken(const std::string& token) {
 }
 
 v1::Collection ToProto(const CollectionInfo& info, const SignatureFamily& family) {
-  v1::Collection out;
-  out.set_name(info.name);
-  *out.mutable_recipe() = ToProto(info.recipe);
-  out.set_keep_originals(info.keep_originals);
+  v1::Collection out = WithoutMeasure(info);
   out.set_measure(ToProto(family.space().measure()));
-  out.set_pixel_size(info.pixel_size);
   return out;
 }
 
-absl::Status Describe(const ItemStore& items, v1::Collection& out) {
-  WEFT_ASSIGN_OR_RETURN(const std::size_t count, items.Count());
-  out = ToProto(items.info(), items.family());
-  out.set_item_count(count);
-  return absl::OkStatus();
+v1::Collection ToProto(const Collection& collection) {
+  if (collection.problem().ok()) return ToProto(*collection.info(), collection.family());
+  v1::Collection out = WithoutMeasure(*collection.info());
+  *out.mutable_problem() = ToError(collection.problem());
+  return out;
 }
 
-absl::Status DescribeEach(const Store& store, const std::vector<std::string>& names,
-                          google::protobuf::RepeatedPtrField<v1::Collection>& out) {
-  for (const std::string& name : names) {
-    v1::Collection collection;
-    collection.set_name(name);
-    const auto items = store.Open(name);
-    const absl::Status status = items.ok() ? Describe(**items, collection) : items.status();
-    if (absl::IsUnavailable(status) || absl::IsResourceExhausted(status)) return status;
-    if (!status.ok()) *collection.mutable_problem() = ToError(status);
-    if (!absl::IsNotFound(status)) out.Add(std::move(collection));
-  }
+absl::Status Describe(Collection& collection, v1::Collection& out) {
+  out = ToProto(collection);
+  const absl::StatusOr<std::size_t> count = collection.Count();
+  out.set_item_count(count.value_or(0));
+  if (!absl::IsDataLoss(count.status())) return count.status();
+  *out.mutable_problem() = ToError(count.status());
   return absl::OkStatus();
 }
 
@@ -196,10 +196,10 @@ v1::Hit ToProto(const Item& item, double divergence) {
   return out;
 }
 
-v1::Signature ToProto(const float* row, const SignatureFamily& family) {
+v1::Signature ToProto(std::span<const float> parameters, const Recipe& recipe) {
   v1::Signature out;
-  *out.mutable_recipe() = ToProto(family.recipe());
-  out.mutable_values()->Add(row, row + family.space().parameter_count());
+  *out.mutable_recipe() = ToProto(recipe);
+  out.mutable_values()->Add(parameters.begin(), parameters.end());
   return out;
 }
 

@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "proto/errors.h"
+#include "server/collection/collection.h"
 #include "server/collection/image_input.h"
-#include "server/store/store.h"
 #include "weft/v1/types.pb.h"
 
 namespace weft::rpc {
@@ -23,24 +23,22 @@ ImageInput FromProto(v1::Image image);
 // Refuses a signature that `family` did not make.
 absl::StatusOr<Signature> FromProto(const v1::Signature& signature, const SignatureFamily& family);
 // The signature that a query stands for in a collection.
-absl::StatusOr<Signature> FromProto(const v1::Query& query, const ItemStore& items);
+absl::StatusOr<Signature> FromProto(const v1::Query& query, const Collection& collection);
 
 // The image that an item was made from, from its attachments.
-absl::StatusOr<v1::Image> OriginalOf(const std::string& framing, std::string file);
+absl::StatusOr<v1::Image> OriginalOf(const std::string& encoded_region, std::string file);
 absl::StatusOr<std::string> FromPageToken(const std::string& token);
 
-// Without its item count, which Describe adds.
+// These two leave out the item count, which Describe adds.
 v1::Collection ToProto(const CollectionInfo& info, const SignatureFamily& family);
-absl::Status Describe(const ItemStore& items, v1::Collection& out);
-// One that is damaged is given with its problem, and one that has been dropped is left out.
-absl::Status DescribeEach(const Store& store, const std::vector<std::string>& names,
-                          google::protobuf::RepeatedPtrField<v1::Collection>& out);
+v1::Collection ToProto(const Collection& collection);
+// Damage that keeps the items from being counted is given as the collection's problem.
+absl::Status Describe(Collection& collection, v1::Collection& out);
 v1::Recipe ToProto(const Recipe& recipe);
 v1::Measure ToProto(Measure measure);
 v1::Item ToProto(const ItemRecord& record);
 v1::Hit ToProto(const Item& item, double divergence);
 
-// `row` need hold no more than the parameters.
-v1::Signature ToProto(const float* row, const SignatureFamily& family);
+v1::Signature ToProto(std::span<const float> parameters, const Recipe& recipe);
 
 }  // namespace weft::rpc

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/evaluate/plots.h"
 #include "core/evaluate/report.h"
 #include "server/rpc/classify.h"
 #include "server/rpc/convert.h"
@@ -68,9 +69,9 @@ absl::Status Handle(const Call& call, const v1::EvaluateRequest& request,
                     const Writer<v1::EvaluateResponse>& write) {
   WEFT_ASSIGN_OR_RETURN(EvaluationOptions options, OptionsFrom(request));
   WEFT_ASSIGN_OR_RETURN(const Filter filter, FromProto(request.filter()));
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
-  const Examples examples(items->family().space(), snapshot, filter);
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, collection->Snapshot());
+  const Examples examples(collection->space(), snapshot, filter);
   const auto is_tile = [](const IndexEntry& entry) {
     return entry.item->placement != nullptr && !entry.item->placement->scene.empty();
   };
@@ -88,7 +89,15 @@ absl::Status Handle(const Call& call, const v1::EvaluateRequest& request,
   if (evaluation.classification) FillClassification(*evaluation.classification, out);
   if (request.with_html())
     response.set_html(
-        HtmlReport(request.collection(), items->family().recipe(), options, evaluation));
+        HtmlReport(request.collection(), collection->family().recipe(), options, evaluation));
+  if (request.with_plots()) {
+    response.set_precision_recall_svg(PrecisionRecallPlot(evaluation.retrieval.cutoffs));
+    // A larger matrix cannot be read at the size of a screen.
+    constexpr std::size_t kMostLabelsDrawn = 100;
+    if (evaluation.classification && evaluation.labels.size() <= kMostLabelsDrawn)
+      response.set_confusion_svg(
+          ConfusionPlot(evaluation.labels, evaluation.classification->confusion));
+  }
   write(response);
   return absl::OkStatus();
 }

@@ -11,6 +11,7 @@
 
 #include "base/access.h"
 #include "base/limits.h"
+#include "base/remedy.h"
 #include "server/guard/descriptors.h"
 #include "server/rpc/service.h"
 #include "weft/v1/service.grpc.pb.h"
@@ -21,7 +22,9 @@ namespace {
 constexpr std::chrono::seconds kShutdownGrace{3};
 constexpr int kMostThreads = 2048;
 
-grpc::Status ToGrpc(const absl::Status& status) {
+grpc::Status ToGrpc(grpc::ServerContext* context, const absl::Status& status) {
+  if (const std::optional<Advice> advice = Advice::Of(status))
+    context->AddTrailingMetadata(Advice::kPayload, advice->Form());
   return {static_cast<grpc::StatusCode>(status.code()), std::string(MessageOf(status))};
 }
 
@@ -101,15 +104,16 @@ rpc::Writer<Response> WriterOf(Stream* stream) {
         service_.Unary(WEFT_METHOD(Name, __VA_ARGS__), Visit(context, listener_).caller(), \
                        OneRequestOf<v1::Name##Request>(stream), response);                 \
     if (status.ok()) stream->Write(response, grpc::WriteOptions().set_last_message());     \
-    return ToGrpc(status);                                                                 \
+    return ToGrpc(context, status);                                                        \
   }
 #define WEFT_STREAMED(Name, ...)                                                           \
   grpc::Status Streamed##Name(                                                             \
       grpc::ServerContext* context,                                                        \
       grpc::ServerSplitStreamer<v1::Name##Request, v1::Name##Response>* stream) override { \
-    return ToGrpc(service_.Streamed(                                                       \
-        WEFT_METHOD(Name, __VA_ARGS__), Visit(context, listener_).caller(),                \
-        OneRequestOf<v1::Name##Request>(stream), WriterOf<v1::Name##Response>(stream)));   \
+    return ToGrpc(context, service_.Streamed(WEFT_METHOD(Name, __VA_ARGS__),               \
+                                             Visit(context, listener_).caller(),           \
+                                             OneRequestOf<v1::Name##Request>(stream),      \
+                                             WriterOf<v1::Name##Response>(stream)));       \
   }
 #define WEFT_TWO_WAY(Name, ...)                                                              \
   grpc::Status Name(grpc::ServerContext* context,                                            \
@@ -119,7 +123,7 @@ rpc::Writer<Response> WriterOf(Stream* stream) {
     parsed.Update(service_.TwoWay(                                                           \
         WEFT_METHOD(Name, __VA_ARGS__), Visit(context, listener_).caller(),                  \
         ReaderOf<v1::Name##Request>(stream, parsed), WriterOf<v1::Name##Response>(stream))); \
-    return ToGrpc(parsed);                                                                   \
+    return ToGrpc(context, parsed);                                                          \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -6,7 +6,8 @@
 #include "core/inspect/maps.h"
 #include "core/tensor/field_file.h"
 #include "server/rpc/convert.h"
-#include "server/rpc/synthesis.h"
+#include "server/rpc/handlers.h"
+#include "weft/v1/synthesis.pb.h"
 
 namespace weft::rpc {
 

@@ -52,15 +52,15 @@ Item ItemFrom(const v1::NewItem& item) {
           .metadata = {item.metadata().begin(), item.metadata().end()}};
 }
 
-v1::IngestResponse ResponseTo(const IngestReceipt& receipt) {
+v1::IngestResponse ResponseTo(const IngestResult& result) {
   v1::IngestResponse response;
-  response.set_index(receipt.index);
-  response.set_id(receipt.id);
-  if (receipt.outcome.ok()) {
-    Fill(*receipt.outcome, response);
+  response.set_index(result.index);
+  response.set_id(result.id);
+  if (result.outcome.ok()) {
+    Fill(*result.outcome, response);
   } else {
     response.set_status(v1::INGEST_STATUS_FAILED);
-    *response.mutable_error() = ToError(receipt.outcome.status());
+    *response.mutable_error() = ToError(result.outcome.status());
   }
   return response;
 }
@@ -69,27 +69,31 @@ absl::Status Handle(const Call& call, const Reader<v1::IngestRequest>& read,
                     const Writer<v1::IngestResponse>& write) {
   v1::IngestRequest request;
   if (!read(&request)) return absl::OkStatus();
-  const std::string collection = request.collection();
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(collection));
-  IngestPipeline pipeline(items, call.ingest, [&](std::span<const IngestReceipt> receipts) {
-    return std::ranges::all_of(
-        receipts, [&](const IngestReceipt& receipt) { return write(ResponseTo(receipt)); });
-  });
-  // By a hash of its id, as a stream may have millions.
+  const std::string name = request.collection();
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(name));
+  IngestPipeline pipeline(collection, call.ingest, IngestPipeline::RangeFrom::kManyImages,
+                          [&](std::span<const IngestResult> results) {
+                            return std::ranges::all_of(results, [&](const IngestResult& result) {
+                              return write(ResponseTo(result));
+                            });
+                          });
+  // The request that first had each id is kept by a hash of it, as a stream may have millions.
   absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> first_with;
   std::size_t index = 0;
   do {
-    if (!request.collection().empty() && request.collection() != collection) {
-      return InvalidArgument("a stream serves one collection, and this one began with '{}'",
-                             collection);
+    if (!request.collection().empty() && request.collection() != name) {
+      return InvalidArgument("a stream serves one collection, and this one began with '{}'", name);
     }
     auto input = std::make_shared<const IngestInput>(InputFrom(std::move(*request.mutable_item())));
-    Planner plan = [&store = *items, input] { return PlanIngest(store, *input); };
+    Planner plan = [&target = *collection, input](const auto& stored) {
+      return PlanIngest(target, stored, *input);
+    };
     const XXH128_hash_t hash = XXH3_128bits(input->item.id.data(), input->item.id.size());
     if (const auto [first, fresh] = first_with.try_emplace({hash.high64, hash.low64}, index);
         !fresh) {
-      plan = [error = InvalidArgument("request {} and request {} have the same id '{}'",
-                                      first->second, index, input->item.id)] { return error; };
+      plan = [error =
+                  InvalidArgument("request {} and request {} have the same id '{}'", first->second,
+                                  index, input->item.id)](const auto& /*stored*/) { return error; };
     }
     ++index;
     if (!pipeline.Submit(input->item.id, input->image.bytes.size(), std::move(plan))) break;
@@ -99,10 +103,11 @@ absl::Status Handle(const Call& call, const Reader<v1::IngestRequest>& read,
 
 absl::Status Handle(const Call& call, const v1::IngestOneRequest& request,
                     v1::IngestOneResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.collection()));
   const IngestInput input = InputFrom(request.item());
   const absl::StatusOr<IngestOutcome> outcome =
-      Ingest(*items, [&] { return PlanIngest(*items, input); });
+      Ingest(*collection, input.item.id,
+             [&](const auto& stored) { return PlanIngest(*collection, stored, input); });
   Count(outcome, call.ingest.metrics);
   if (outcome.ok()) Fill(*outcome, response);
   return outcome.status();
@@ -110,30 +115,30 @@ absl::Status Handle(const Call& call, const v1::IngestOneRequest& request,
 
 absl::Status Handle(const Call& call, const v1::GetItemRequest& request,
                     v1::GetItemResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-  WEFT_ASSIGN_OR_RETURN(const ItemRecord record, GetItem(*items, request.id()));
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.OpenToRead(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const ItemRecord record, GetItem(*collection, request.id()));
   *response.mutable_item() = ToProto(record);
   if (request.with_signature())
-    *response.mutable_signature() = ToProto(record.parameters.data(), items->family());
+    *response.mutable_signature() = ToProto(record.parameters, collection->info()->recipe);
   if (request.with_thumbnail()) {
-    WEFT_ASSIGN_OR_RETURN(*response.mutable_thumbnail(),
-                          items->GetAttachment(request.id(), Attachment::kThumbnail));
+    WEFT_ASSIGN_OR_RETURN(*response.mutable_thumbnail(), collection->records().GetAttachment(
+                                                             request.id(), Attachment::kThumbnail));
   }
   if (request.with_original()) {
-    WEFT_ASSIGN_OR_RETURN(*response.mutable_original(), GetOriginal(*items, request.id()));
+    WEFT_ASSIGN_OR_RETURN(*response.mutable_original(), GetOriginal(*collection, request.id()));
   }
   return absl::OkStatus();
 }
 
 absl::Status Handle(const Call& call, const v1::ListItemsRequest& request,
                     v1::ListItemsResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.OpenToRead(request.collection()));
   WEFT_ASSIGN_OR_RETURN(const Filter filter, FromProto(request.filter()));
   WEFT_ASSIGN_OR_RETURN(const std::string after, FromPageToken(request.page_token()));
   const std::uint32_t size =
       request.page_size() == 0 ? kDefaultPageSize : std::min(request.page_size(), kMaxPageSize);
   WEFT_ASSIGN_OR_RETURN(const std::vector<ItemRecord> records,
-                        items->List(after, size + 1, filter));
+                        collection->records().List(after, size + 1, filter));
   std::size_t bytes = 0;
   for (const ItemRecord& record : records) {
     if (std::cmp_equal(response.items_size(), size) || bytes > kMaxPageBytes) {
@@ -147,13 +152,13 @@ absl::Status Handle(const Call& call, const v1::ListItemsRequest& request,
 
 absl::Status Handle(const Call& call, const v1::UpdateItemRequest& request,
                     v1::UpdateItemResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.collection()));
   const auto edit = [&](Item& item) {
     if (request.has_label()) item.label = request.label();
     for (const std::string& key : request.remove_metadata()) item.metadata.erase(key);
     for (const auto& [key, value] : request.set_metadata()) item.metadata[key] = value;
   };
-  WEFT_ASSIGN_OR_RETURN(const ItemRecord record, UpdateItem(*items, request.id(), edit));
+  WEFT_ASSIGN_OR_RETURN(const ItemRecord record, UpdateItem(*collection, request.id(), edit));
   *response.mutable_item() = ToProto(record);
   return absl::OkStatus();
 }
@@ -162,8 +167,8 @@ absl::Status Handle(const Call& call, const v1::DeleteItemRequest& request,
                     v1::DeleteItemResponse& /*response*/) {
   const Receipt receipt{.key = ReceiptKey(call, {"delete", request.collection(), request.id()})};
   return Once(call, receipt, [&]() -> absl::Status {
-    WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-    return DeleteItem(*items, request.id(), receipt);
+    WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.collection()));
+    return DeleteItem(*collection, request.id(), receipt);
   });
 }
 

@@ -9,9 +9,9 @@ namespace {
 
 constexpr int kMostErrors = 100;
 
-absl::StatusOr<std::shared_ptr<ItemStore>> TargetOf(const Call& call,
-                                                    const v1::RebuildRequest& request,
-                                                    CollectionInfo info) {
+absl::StatusOr<std::shared_ptr<Collection>> TargetOf(const Call& call,
+                                                     const v1::RebuildRequest& request,
+                                                     const CollectionInfo& info) {
   if (!info.keep_originals) {
     return FailedPrecondition(
         "collection '{}' kept no originals to rebuild from; ingest its files into a new collection",
@@ -20,55 +20,56 @@ absl::StatusOr<std::shared_ptr<ItemStore>> TargetOf(const Call& call,
   if (request.new_name() == info.name)
     return InvalidArgument("the rebuilt collection needs a name of its own");
   Recipe recipe = FromProto(request.recipe());
-  Settings reading({});
-  ReadOptions::Read(reading);
-  WEFT_ASSIGN_OR_RETURN(const Settings::Map defaults, reading.Finish(""));
-  for (const auto& [key, unused] : defaults)
-    recipe.parameters.try_emplace(key, info.recipe.parameters.at(key));
+  for (const auto& [key, value] : info.recipe.parameters) {
+    if (ReadOptions::HasKey(key)) recipe.parameters.try_emplace(key, value);
+  }
   WEFT_ASSIGN_OR_RETURN(const SignatureFamily family, SignatureFamily::Create(recipe));
   return OpenOrCreate(
-      call.store, {.name = request.new_name(), .recipe = family.recipe(), .keep_originals = true});
+      call.collections,
+      {.name = request.new_name(), .recipe = family.recipe(), .keep_originals = true});
 }
 
-Planner PlannerOf(ItemStore& target, ItemWrite stored) {
+Planner PlannerOf(Collection& target, ItemWrite stored) {
   const std::string id = stored.record.item.id;
   absl::StatusOr<v1::Image> image =
       stored.original.empty()
           ? FailedPrecondition("a scene's tiles keep no originals; ingest the scene again")
-          : OriginalOf(stored.framing, std::move(stored.original));
-  if (!image.ok()) return [error = About(id, image.status())] { return error; };
+          : OriginalOf(stored.encoded_region, std::move(stored.original));
+  if (!image.ok())
+    return [error = About(id, image.status())](const auto& /*stored*/) { return error; };
   image->set_name(id);
   stored.record.item.placement = nullptr;
   const auto input = std::make_shared<IngestInput>(
       IngestInput{.item = std::move(stored.record.item),
                   .image = FromProto(*std::move(image)),
                   .rules = {.sent_to_source = std::move(stored.record.sent)}});
-  return [&target, input] { return PlanIngest(target, *input); };
+  return [&target, input](const auto& copy) { return PlanIngest(target, copy, *input); };
 }
 
 }  // namespace
 
 absl::Status Handle(const Call& call, const v1::RebuildRequest& request,
                     const Writer<v1::RebuildResponse>& write) {
-  WEFT_ASSIGN_OR_RETURN(const auto source, call.store.Open(request.collection()));
-  WEFT_ASSIGN_OR_RETURN(const auto target, TargetOf(call, request, source->info()));
+  WEFT_ASSIGN_OR_RETURN(const auto source, call.collections.OpenToRead(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const auto target, TargetOf(call, request, *source->info()));
   WEFT_ASSIGN_OR_RETURN(const std::size_t count, source->Count());
-  v1::RebuildResponse report, result;
+  v1::RebuildResponse report, summary;
   v1::Progress& progress = *report.mutable_progress();
   progress.set_stage("rebuilding");
   progress.set_total(count);
-  const auto acknowledge = [&](std::span<const IngestReceipt> receipts) {
-    for (const IngestReceipt& receipt : receipts) {
-      if (receipt.outcome.ok()) continue;
-      result.set_failed(result.failed() + 1);
-      if (result.errors_size() < kMostErrors)
-        *result.add_errors() = ToError(receipt.outcome.status());
+  const auto acknowledge = [&](std::span<const IngestResult> results) {
+    for (const IngestResult& result : results) {
+      if (result.outcome.ok()) continue;
+      summary.set_failed(summary.failed() + 1);
+      if (summary.errors_size() < kMostErrors)
+        *summary.add_errors() = ToError(result.outcome.status());
     }
-    progress.set_done(progress.done() + receipts.size());
+    progress.set_done(progress.done() + results.size());
     return write(report);
   };
   {
-    IngestPipeline pipeline(target, call.ingest, acknowledge);
+    IngestPipeline pipeline(target, call.ingest, IngestPipeline::RangeFrom::kManyImages,
+                            acknowledge);
     WEFT_RETURN_IF_ERROR(ForEachPage(*source, [&](std::vector<ItemWrite> page) {
       for (ItemWrite& stored : page) {
         const std::string id = stored.record.item.id;
@@ -79,8 +80,8 @@ absl::Status Handle(const Call& call, const v1::RebuildRequest& request,
       return absl::OkStatus();
     }));
   }
-  WEFT_RETURN_IF_ERROR(Describe(*target, *result.mutable_collection()));
-  write(result);
+  WEFT_RETURN_IF_ERROR(Describe(*target, *summary.mutable_collection()));
+  write(summary);
   return absl::OkStatus();
 }
 

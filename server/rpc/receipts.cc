@@ -17,12 +17,13 @@ std::string ReceiptKey(const Call& call, std::initializer_list<std::string_view>
 absl::StatusOr<std::string> Once(const Call& call, const std::string& key,
                                  const std::function<absl::StatusOr<std::string>()>& work) {
   if (key.empty()) return work();
-  WEFT_ASSIGN_OR_RETURN(std::optional<std::string> earlier, call.store.FindReceipt(key));
+  WEFT_ASSIGN_OR_RETURN(std::optional<std::string> earlier,
+                        call.collections.store().FindReceipt(key));
   if (earlier) return *earlier;
   absl::StatusOr<std::string> answer = work();
   if (answer.ok()) return answer;
   // The first attempt may still have been under way, here or on another replica.
-  earlier = call.store.FindReceipt(key).value_or(std::nullopt);
+  earlier = call.collections.store().FindReceipt(key).value_or(std::nullopt);
   return earlier ? *earlier : answer;
 }
 

@@ -1,13 +1,13 @@
-#include "server/rpc/scenes.h"
-
 #include <utility>
 
 #include "server/rpc/classify.h"
 #include "server/rpc/convert.h"
+#include "server/rpc/handlers.h"
 #include "server/rpc/items.h"
 #include "server/rpc/receipts.h"
 #include "server/scene/class_map.h"
 #include "server/scene/scene_ingest.h"
+#include "weft/v1/scenes.pb.h"
 
 namespace weft::rpc {
 namespace {
@@ -28,13 +28,13 @@ SceneJob JobFrom(const v1::IngestSceneRequest& request) {
     for (const auto& [key, value] : named.metadata()) item.metadata[key] = value;
     job.regions.push_back({.item = std::move(item),
                            .region = FromProto(named.region()),
-                           .framing = named.region().SerializeAsString()});
+                           .encoded_region = named.region().SerializeAsString()});
   }
   return job;
 }
 
-absl::Status NoSuchScene(const std::string& collection, const std::string& id) {
-  return NotFound("collection '{}' has no scene '{}'", collection, id);
+absl::Status NoSuchScene(const std::string& name, const std::string& id) {
+  return NotFound("collection '{}' has no scene '{}'", name, id);
 }
 
 }  // namespace
@@ -52,11 +52,12 @@ absl::Status Handle(const Call& call, const v1::IngestSceneRequest& request,
                     const Writer<v1::IngestSceneResponse>& write) {
   if (request.has_tiling() == (request.regions_size() > 0))
     return InvalidArgument("a scene needs either a tiling or regions");
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.collection()));
   WEFT_ASSIGN_OR_RETURN(Spool::Lease file, call.spool.Borrow(request.upload_id()));
   const v1::Image& image = request.scene().image();
-  WEFT_ASSIGN_OR_RETURN(Scene scene, About(image.name(), Scene::Open(file->path, image.pixel_size(),
-                                                                     items->family().reading())));
+  WEFT_ASSIGN_OR_RETURN(Scene scene,
+                        About(image.name(), Scene::Open(file->path, image.pixel_size(),
+                                                        collection->family().reading())));
 
   v1::IngestSceneResponse response;
   v1::Progress& progress = *response.mutable_progress();
@@ -64,17 +65,18 @@ absl::Status Handle(const Call& call, const v1::IngestSceneRequest& request,
   const SceneListener listener{.share = call.ingest,
                                .begin = [&](std::size_t total) { progress.set_total(total); },
                                .acknowledge =
-                                   [&](std::span<const IngestReceipt> receipts) {
-                                     for (const IngestReceipt& receipt : receipts)
-                                       (*response.add_items() = ResponseTo(receipt)).clear_index();
-                                     progress.set_done(progress.done() + receipts.size());
+                                   [&](std::span<const IngestResult> results) {
+                                     for (const IngestResult& result : results)
+                                       (*response.add_items() = ResponseTo(result)).clear_index();
+                                     progress.set_done(progress.done() + results.size());
                                      const bool open = write(response);
                                      response.clear_items();
                                      return open;
                                    }};
-  WEFT_ASSIGN_OR_RETURN(const auto alone, items->LockScene(request.scene().id()));
-  WEFT_ASSIGN_OR_RETURN(const SceneSummary summary,
-                        About(image.name(), IngestScene(items, scene, JobFrom(request), listener)));
+  WEFT_ASSIGN_OR_RETURN(const auto alone, collection->LockScene(request.scene().id()));
+  WEFT_ASSIGN_OR_RETURN(
+      const SceneSummary summary,
+      About(image.name(), IngestScene(collection, scene, JobFrom(request), listener)));
   response.clear_progress();
   response.set_empty_tiles(summary.empty_tiles);
   response.set_leftover_items(summary.leftovers);
@@ -88,17 +90,16 @@ absl::Status Handle(const Call& call, const v1::IngestSceneRequest& request,
 absl::Status Handle(const Call& call, const v1::ClassifySceneRequest& request,
                     const Writer<v1::ClassifySceneResponse>& write) {
   WEFT_ASSIGN_OR_RETURN(const ClassifierOptions options, FromProto(request.options()));
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.collection()));
   WEFT_ASSIGN_OR_RETURN(Spool::Lease file, call.spool.Borrow(request.upload_id()));
-  WEFT_ASSIGN_OR_RETURN(
-      Scene scene, About(request.name(),
-                         Scene::Open(file->path, request.pixel_size(), items->family().reading())));
+  WEFT_ASSIGN_OR_RETURN(Scene scene,
+                        About(request.name(), Scene::Open(file->path, request.pixel_size(),
+                                                          collection->family().reading())));
   Progress progress = StreamedProgress(call, write);
-  WEFT_ASSIGN_OR_RETURN(const Classifiers::Found found,
-                        call.classifiers.Get(items, options, progress));
+  WEFT_ASSIGN_OR_RETURN(const Classifiers::Found found, collection->Classifier(options, progress));
   WEFT_ASSIGN_OR_RETURN(
-      ClassMap map, About(request.name(),
-                          MapClasses(scene, SizeFrom(request.tiling()), *found.trained, progress)));
+      ClassMap map, About(request.name(), MapClasses(scene, SizeFrom(request.tiling()), *collection,
+                                                     *found.trained, progress)));
   call.spool.Release(std::move(file));
 
   v1::ClassifySceneResponse response;
@@ -114,8 +115,8 @@ absl::Status Handle(const Call& call, const v1::ClassifySceneRequest& request,
 
 absl::Status Handle(const Call& call, const v1::GetSceneRequest& request,
                     v1::GetSceneResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-  WEFT_ASSIGN_OR_RETURN(const std::optional<SceneRecord> scene, items->GetScene(request.id()));
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.OpenToRead(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const std::optional<SceneRecord> scene, collection->GetScene(request.id()));
   if (!scene) return NoSuchScene(request.collection(), request.id());
   response.set_width(scene->width);
   response.set_height(scene->height);
@@ -127,11 +128,12 @@ absl::Status Handle(const Call& call, const v1::DeleteSceneRequest& request,
                     v1::DeleteSceneResponse& response) {
   const std::string key = ReceiptKey(call, {"delete scene", request.collection(), request.id()});
   const auto remove = [&]() -> absl::StatusOr<std::string> {
-    WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-    WEFT_ASSIGN_OR_RETURN(const auto alone, items->LockScene(request.id()));
-    WEFT_ASSIGN_OR_RETURN(const std::optional<SceneRecord> scene, items->GetScene(request.id()));
+    WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.collection()));
+    WEFT_ASSIGN_OR_RETURN(const auto alone, collection->LockScene(request.id()));
+    WEFT_ASSIGN_OR_RETURN(const std::optional<SceneRecord> scene,
+                          collection->GetScene(request.id()));
     if (!scene) return NoSuchScene(request.collection(), request.id());
-    WEFT_ASSIGN_OR_RETURN(const std::size_t deleted, items->RemoveScene(request.id(), key));
+    WEFT_ASSIGN_OR_RETURN(const std::size_t deleted, collection->RemoveScene(request.id(), key));
     return std::to_string(deleted);
   };
   WEFT_ASSIGN_OR_RETURN(const std::string deleted, Once(call, key, remove));

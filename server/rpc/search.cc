@@ -1,9 +1,9 @@
-#include "server/rpc/search.h"
-
 #include "core/search/duplicates.h"
 #include "core/search/ranking.h"
 #include "server/compute.h"
 #include "server/rpc/convert.h"
+#include "server/rpc/handlers.h"
+#include "weft/v1/search.pb.h"
 
 namespace weft::rpc {
 namespace {
@@ -29,7 +29,8 @@ absl::StatusOr<SearchOptions> OptionsFrom(const v1::SearchRequest& request) {
   return options;
 }
 
-absl::StatusOr<Question> QuestionFrom(const v1::SearchRequest& request, const ItemStore& items) {
+absl::StatusOr<Question> QuestionFrom(const v1::SearchRequest& request,
+                                      const Collection& collection) {
   if (!v1::Rerank_IsValid(request.rerank()))
     return InvalidArgument("this server knows no re-ranking {}",
                            static_cast<int>(request.rerank()));
@@ -39,12 +40,13 @@ absl::StatusOr<Question> QuestionFrom(const v1::SearchRequest& request, const It
   }
   Question question{.diffuse = request.rerank() == v1::RERANK_DIFFUSION};
   if (request.has_query() || request.positives().empty()) {
-    WEFT_ASSIGN_OR_RETURN(question.positives.emplace_back(), FromProto(request.query(), items));
+    WEFT_ASSIGN_OR_RETURN(question.positives.emplace_back(),
+                          FromProto(request.query(), collection));
   }
   for (const auto& [examples, signatures] : {std::pair(&request.positives(), &question.positives),
                                              {&request.negatives(), &question.negatives}}) {
     for (const v1::Query& example : *examples) {
-      WEFT_ASSIGN_OR_RETURN(signatures->emplace_back(), FromProto(example, items));
+      WEFT_ASSIGN_OR_RETURN(signatures->emplace_back(), FromProto(example, collection));
     }
   }
   return question;
@@ -67,11 +69,11 @@ absl::StatusOr<Signature> SignatureFrom(const v1::CompareRequest::Operand& opera
 absl::Status Handle(const Call& call, const v1::SearchRequest& request,
                     v1::SearchResponse& response) {
   WEFT_ASSIGN_OR_RETURN(const SearchOptions options, OptionsFrom(request));
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-  WEFT_ASSIGN_OR_RETURN(const Question question, QuestionFrom(request, *items));
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const Question question, QuestionFrom(request, *collection));
   WEFT_ASSIGN_OR_RETURN(const Ranking ranking,
-                        Rank(items->family().space(), question, options,
-                             std::bind_front(&CandidateSource::Nearest, &items->candidates())));
+                        Rank(collection->space(), question, options,
+                             std::bind_front(&Collection::Nearest, collection.get())));
   for (const auto& [neighbour, score] : ranking.hits) {
     v1::Hit& hit = *response.add_hits() = ToProto(*neighbour.entry.item, neighbour.divergence);
     if (score) hit.set_score(*score);
@@ -102,11 +104,11 @@ absl::Status Handle(const Call& call, const v1::FindDuplicatesRequest& request,
   SearchOptions options{.max_divergence = request.max_divergence(), .exact = request.exact()};
   WEFT_RETURN_IF_ERROR(CheckDivergence(options.max_divergence));
   WEFT_ASSIGN_OR_RETURN(options.filter, FromProto(request.filter()));
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
-  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, collection->Snapshot());
   Progress progress = StreamedProgress(call, write);
   WEFT_ASSIGN_OR_RETURN(const Duplicates found,
-                        Duplicates::Find(items->family().space(), snapshot, options, progress));
+                        Duplicates::Find(collection->space(), snapshot, options, progress));
   v1::FindDuplicatesResponse response;
   for (const std::vector<Neighbour>& group : found.groups) {
     auto& members = *response.add_groups()->mutable_items();
@@ -120,17 +122,18 @@ absl::Status Handle(const Call& call, const v1::FindDuplicatesRequest& request,
 
 absl::Status Handle(const Call& call, const v1::ExtractRequest& request,
                     v1::ExtractResponse& response) {
-  std::shared_ptr<ItemStore> items;
+  std::shared_ptr<Collection> collection;
   if (request.has_collection()) {
-    WEFT_ASSIGN_OR_RETURN(items, call.store.Open(request.collection()));
+    WEFT_ASSIGN_OR_RETURN(collection, call.collections.Open(request.collection()));
   }
   WEFT_ASSIGN_OR_RETURN(
       const SignatureFamily family,
-      items ? items->family() : SignatureFamily::Create(FromProto(request.recipe())));
+      collection ? collection->family() : SignatureFamily::Create(FromProto(request.recipe())));
   const ImageInput image = FromProto(request.image());
   WEFT_ASSIGN_OR_RETURN(const Signature signature,
-                        items ? SignatureOf(image, *items) : SignatureOf(image, family));
-  *response.mutable_signature() = ToProto(signature.data(), family);
+                        collection ? SignatureOf(image, *collection) : SignatureOf(image, family));
+  *response.mutable_signature() =
+      ToProto(family.space().ParametersOf(signature.data()), family.recipe());
   return absl::OkStatus();
 }
 

@@ -54,15 +54,16 @@ Service::Service(AccessControl access, const Limits& limits)
       ingest_bytes_("images queued", limits.bytes_in_flight,
                     std::numeric_limits<std::size_t>::max()) {}
 
-void Service::Open(std::unique_ptr<Store> store, std::unique_ptr<Spool> spool) {
-  store_ = std::move(store);
+absl::Status Service::Open(std::unique_ptr<Store> store, std::unique_ptr<Spool> spool) {
+  WEFT_ASSIGN_OR_RETURN(collections_, Collections::Load(std::move(store)));
   spool_ = std::move(spool);
   open_ = true;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<Trouble>> Service::CheckHealth() const {
   if (!open_) return Unavailable("the server is still opening its store");
-  WEFT_ASSIGN_OR_RETURN(std::vector<Trouble> troubles, store_->CheckHealth());
+  WEFT_ASSIGN_OR_RETURN(std::vector<Trouble> troubles, collections_->store().CheckHealth());
   std::ranges::copy(ListenerTroubles(), std::back_inserter(troubles));
   return troubles;
 }
@@ -85,14 +86,13 @@ void Service::Watch(const std::shared_ptr<const Listener>& listener) {
 
 // PostgreSQL counts row by row, so a count that was slow is used for a hundred times as long.
 std::map<std::string, std::size_t> Service::ItemCounts() const {
-  const std::scoped_lock lock(counts_mutex_);
+  const MutexLock lock(counts_mutex_);
   const auto start = std::chrono::steady_clock::now();
   if (!open_ || start < counts_good_until_) return counts_;
   counts_.clear();
-  for (const std::string& name : store_->Names().value_or(std::vector<std::string>())) {
-    const auto items = store_->Open(name);
-    if (const auto count = items.ok() ? (*items)->Count() : items.status(); count.ok())
-      counts_[name] = *count;
+  for (const auto& collection :
+       collections_->List().value_or(std::vector<std::shared_ptr<Collection>>())) {
+    if (const auto count = collection->Count(); count.ok()) counts_[collection->name()] = *count;
   }
   const auto taken = std::chrono::steady_clock::now() - start;
   if (taken > std::chrono::milliseconds(200)) counts_good_until_ = start + (100 * taken);
@@ -144,7 +144,7 @@ absl::Status Service::Run(const Method& method, const Caller& caller,
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   metrics_.CountCall(method.name, status.code(), seconds);
   // Messages quote users' text, and gRPC's clients drop a status whose encoded form is over 8 KB.
-  if (!status.ok()) status = {status.code(), status.message().substr(0, 2000)};
+  if (!status.ok()) status = Reworded(status, std::string(MessageOf(status).substr(0, 2000)));
   if (const auto level = LevelOf(method, status, seconds); spdlog::should_log(level)) {
     const LogField name("method", std::string(method.name)),
         code("code", absl::StatusCodeToString(status.code())),
@@ -163,8 +163,7 @@ absl::Status Service::Admit(
   WEFT_ASSIGN_OR_RETURN(Gate::Permit turn,
                         lanes_.at(static_cast<int>(method.lane)).Enter(1, caller.cancelled));
   const Call call{
-      .store = *store_,
-      .classifiers = classifiers_,
+      .collections = *collections_,
       .spool = *spool_,
       .ingest = {.bytes = ingest_bytes_, .metrics = metrics_, .cancelled = caller.cancelled},
       .cancelled = caller.cancelled,

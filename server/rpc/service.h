@@ -7,13 +7,13 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
 #include "base/mutex.h"
 #include "server/guard/listener.h"
-#include "server/rpc/methods.h"
+#include "server/rpc/handlers.h"
+#include "server/rpc/method.h"
 
 namespace weft::rpc {
 
@@ -44,7 +44,7 @@ class Service {
   Service(AccessControl access, const Limits& limits);
 
   // Until this is called, every call is UNAVAILABLE. Call it once.
-  void Open(std::unique_ptr<Store> store, std::unique_ptr<Spool> spool);
+  absl::Status Open(std::unique_ptr<Store> store, std::unique_ptr<Spool> spool);
 
   const AccessControl& access() const { return access_; }
   std::size_t bytes_in_flight() const { return limits_.bytes_in_flight; }
@@ -119,16 +119,15 @@ class Service {
   Gate request_bytes_, ingest_bytes_;
 
   std::atomic<bool> open_ = false;
-  std::unique_ptr<Store> store_;
+  std::unique_ptr<Collections> collections_;
   std::unique_ptr<Spool> spool_;
-  Classifiers classifiers_;
 
   mutable Mutex listeners_mutex_;
   std::vector<std::weak_ptr<const Listener>> listeners_ ABSL_GUARDED_BY(listeners_mutex_);
 
-  mutable std::mutex counts_mutex_;
-  mutable std::map<std::string, std::size_t> counts_;
-  mutable std::chrono::steady_clock::time_point counts_good_until_;
+  mutable Mutex counts_mutex_;
+  mutable std::map<std::string, std::size_t> counts_ ABSL_GUARDED_BY(counts_mutex_);
+  mutable std::chrono::steady_clock::time_point counts_good_until_ ABSL_GUARDED_BY(counts_mutex_);
 };
 
 }  // namespace weft::rpc

@@ -1,4 +1,6 @@
-#include "server/rpc/status.h"
+#include "server/rpc/handlers.h"
+
+#include "weft/v1/status.pb.h"
 
 namespace weft::rpc {
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/remedy.h"
 #include "core/image/encode.h"
 #include "core/inspect/image_field.h"
 #include "core/inspect/maps.h"
@@ -8,7 +9,8 @@
 #include "core/tensor/field_file.h"
 #include "server/collection/items.h"
 #include "server/rpc/convert.h"
-#include "server/rpc/synthesis.h"
+#include "server/rpc/handlers.h"
+#include "weft/v1/synthesis.pb.h"
 
 namespace weft::rpc {
 namespace {
@@ -42,14 +44,15 @@ absl::StatusOr<HeldRaster> ExemplarOf(const Call& call, const Request& request,
     return InvalidArgument(
         "the exemplar must be an image or a stored item; from a tensor field, only a field can be "
         "made");
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.item().collection()));
-  WEFT_ASSIGN_OR_RETURN(const std::string framing,
-                        items->GetAttachment(request.item().id(), Attachment::kFraming));
-  WEFT_ASSIGN_OR_RETURN(std::string file, GetOriginal(*items, request.item().id()));
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(request.item().collection()));
+  WEFT_ASSIGN_OR_RETURN(
+      const std::string encoded_region,
+      collection->records().GetAttachment(request.item().id(), Attachment::kRegion));
+  WEFT_ASSIGN_OR_RETURN(std::string file, GetOriginal(*collection, request.item().id()));
   WEFT_ASSIGN_OR_RETURN(v1::Image image,
-                        About(NameOf(request), OriginalOf(framing, std::move(file))));
+                        About(NameOf(request), OriginalOf(encoded_region, std::move(file))));
   image.set_name(NameOf(request));
-  return ReadAlone(FromProto(std::move(image)), items->family().reading());
+  return ReadAlone(FromProto(std::move(image)), collection->family().reading());
 }
 
 absl::StatusOr<FieldMap> FieldOf(const v1::Image& file) {
@@ -92,7 +95,7 @@ absl::Status MakePicture(const Call& call, const Request& request, Settings& set
                          Progress& progress, v1::SynthesizeResponse& response) {
   WEFT_ASSIGN_OR_RETURN(const cv::Size size, SizeOf(request, 32, 4096));
   if (request.format() == Request::FORMAT_NPY)
-    return InvalidArgument("only a field can be written for NumPy; ask for one with --field");
+    return Advise(InvalidArgument("only a field can be written for NumPy"), remedy::kAskForField);
 
   PixelOptions options{.tileable = request.tileable()};
   if (request.has_follow()) {

@@ -12,7 +12,7 @@ namespace weft::rpc {
 namespace {
 
 constexpr PageSize kPage{.items = 1000, .bytes = 3 << 20};
-constexpr std::size_t kScenesAPage = 4;
+constexpr std::size_t kScenesPerPage = 4;
 // A page token is one of these, and then the last id so far.
 constexpr char kScenes = 's', kItems = 'i';
 
@@ -25,7 +25,7 @@ absl::Status Fill(ItemWrite write, v1::ExportedItem& out) {
   out.set_thumbnail(std::move(write.thumbnail));
   if (write.original.empty()) return absl::OkStatus();
   WEFT_ASSIGN_OR_RETURN(*out.mutable_original(),
-                        OriginalOf(write.framing, std::move(write.original)));
+                        OriginalOf(write.encoded_region, std::move(write.original)));
   return absl::OkStatus();
 }
 
@@ -49,10 +49,10 @@ absl::StatusOr<std::shared_ptr<const Placement>> PlacementFrom(const v1::Item& i
 }
 
 // Each returns the next page's token.
-absl::StatusOr<std::string> ExportScenes(const ItemStore& items, const std::string& after,
+absl::StatusOr<std::string> ExportScenes(const Collection& collection, const std::string& after,
                                          v1::ExportResponse& response) {
   WEFT_ASSIGN_OR_RETURN(const std::vector<SceneRecord> scenes,
-                        items.ListScenes(after, kScenesAPage));
+                        collection.ListScenes(after, kScenesPerPage));
   for (const SceneRecord& scene : scenes) {
     v1::ExportedScene& out = *response.add_scenes();
     out.set_id(scene.id);
@@ -61,17 +61,18 @@ absl::StatusOr<std::string> ExportScenes(const ItemStore& items, const std::stri
     out.set_height(scene.height);
     out.set_overview(scene.overview);
   }
-  return scenes.size() < kScenesAPage ? std::string{kItems} : kScenes + scenes.back().id;
+  return scenes.size() < kScenesPerPage ? std::string{kItems} : kScenes + scenes.back().id;
 }
 
-absl::StatusOr<std::string> ExportItems(const ItemStore& items, const std::string& after,
+absl::StatusOr<std::string> ExportItems(const Collection& collection, const std::string& after,
                                         bool signatures_only, v1::ExportResponse& response) {
   std::vector<ItemWrite> page;
   if (signatures_only) {
-    WEFT_ASSIGN_OR_RETURN(std::vector<ItemRecord> records, items.List(after, kPage.items, {}));
+    WEFT_ASSIGN_OR_RETURN(std::vector<ItemRecord> records,
+                          collection.records().List(after, kPage.items, {}));
     for (ItemRecord& record : records) page.push_back({.record = std::move(record)});
   } else {
-    WEFT_ASSIGN_OR_RETURN(page, items.ListWhole(after, kPage));
+    WEFT_ASSIGN_OR_RETURN(page, collection.records().ListWhole(after, kPage));
   }
   std::string token = page.empty() ? "" : kItems + page.back().record.item.id;
   for (ItemWrite& write : page) WEFT_RETURN_IF_ERROR(Fill(std::move(write), *response.add_items()));
@@ -96,7 +97,7 @@ absl::StatusOr<ItemWrite> FromProto(const v1::ExportedItem& given) {
                  .sent = SentFields::FromMessage(given.sent())},
       .thumbnail = given.thumbnail(),
       .original = std::move(original.bytes),
-      .framing = std::move(original.framing)};
+      .encoded_region = std::move(original.encoded_region)};
   std::ranges::copy(given.signature(), reinterpret_cast<char*>(write.record.parameters.data()));
   WEFT_ASSIGN_OR_RETURN(write.record.item.placement, PlacementFrom(item));
   return write;
@@ -104,18 +105,22 @@ absl::StatusOr<ItemWrite> FromProto(const v1::ExportedItem& given) {
 
 absl::Status Handle(const Call& call, const v1::ExportRequest& request,
                     v1::ExportResponse& response) {
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(request.collection()));
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.OpenToRead(request.collection()));
   WEFT_ASSIGN_OR_RETURN(std::string token, FromPageToken(request.page_token()));
   if (token.empty()) {
-    WEFT_RETURN_IF_ERROR(Describe(*items, *response.mutable_collection()));
+    // Without its recipe, an export would mean nothing.
+    if (collection->info()->recipe.preset.empty()) return collection->problem();
+    WEFT_RETURN_IF_ERROR(Describe(*collection, *response.mutable_collection()));
     token = request.signatures_only() ? kItems : kScenes;
   } else {
-    *response.mutable_collection() = ToProto(items->info(), items->family());
+    *response.mutable_collection() = ToProto(*collection);
   }
   WEFT_ASSIGN_OR_RETURN(
       token, token[0] == kScenes
-                 ? ExportScenes(*items, token.substr(1), response)
-                 : ExportItems(*items, token.substr(1), request.signatures_only(), response));
+                 ? ExportScenes(*collection, token.substr(1), response)
+                 : ExportItems(*collection, token.substr(1), request.signatures_only(), response));
+  // The problem is this server's, and the export may go to one that does not have it.
+  response.mutable_collection()->clear_problem();
   response.set_next_page_token(absl::WebSafeBase64Escape(token));
   return absl::OkStatus();
 }
@@ -132,13 +137,13 @@ absl::Status Handle(const Call& call, const v1::ImportRequest& request,
   for (const v1::ExportedItem& item : request.items()) {
     WEFT_ASSIGN_OR_RETURN(writes.emplace_back(), FromProto(item));
   }
-  WEFT_ASSIGN_OR_RETURN(const auto items,
-                        OpenOrCreate(call.store, {.name = given.name(),
-                                                  .recipe = family.recipe(),
-                                                  .keep_originals = given.keep_originals(),
-                                                  .pixel_size = pixel_size}));
+  WEFT_ASSIGN_OR_RETURN(const auto collection,
+                        OpenOrCreate(call.collections, {.name = given.name(),
+                                                        .recipe = family.recipe(),
+                                                        .keep_originals = given.keep_originals(),
+                                                        .pixel_size = pixel_size}));
   for (const v1::ExportedScene& scene : request.scenes()) {
-    WEFT_RETURN_IF_ERROR(ImportScene(*items,
+    WEFT_RETURN_IF_ERROR(ImportScene(*collection,
                                      {.id = scene.id(),
                                       .content_hash = scene.content_hash(),
 
@@ -148,7 +153,7 @@ absl::Status Handle(const Call& call, const v1::ImportRequest& request,
                                      request.replace()));
   }
   WEFT_ASSIGN_OR_RETURN(const std::size_t stored,
-                        ImportItems(*items, std::move(writes), request.replace()));
+                        ImportItems(*collection, std::move(writes), request.replace()));
   response.set_stored(stored);
   response.set_unchanged(request.items_size() - stored);
   return absl::OkStatus();

@@ -50,10 +50,10 @@ void Fill(const SweepResult& result, v1::Tuning& out) {
 absl::StatusOr<SweepResult> TuneOnCollection(const Call& call,
                                              const v1::TuneRequest::Settings& settings,
                                              Progress& progress) {
-  WEFT_ASSIGN_OR_RETURN(const auto items, call.store.Open(settings.collection()));
-  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, items->candidates().Snapshot());
-  return LearnWeights(items->family(), snapshot.Entries(), settings.group_by(), settings.seed(),
-                      progress);
+  WEFT_ASSIGN_OR_RETURN(const auto collection, call.collections.Open(settings.collection()));
+  WEFT_ASSIGN_OR_RETURN(const IndexSnapshot snapshot, collection->Snapshot());
+  return LearnWeights(collection->family(), snapshot.Entries(), settings.group_by(),
+                      settings.seed(), progress);
 }
 
 absl::StatusOr<SweepResult> TuneOnImages(const Call& call, v1::TuneRequest request,

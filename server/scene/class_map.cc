@@ -16,10 +16,10 @@ absl::StatusOr<int> ValueOf(const std::optional<RawImage>& tile, const TrainedCl
 
 }  // namespace
 
-absl::StatusOr<ClassMap> MapClasses(Scene& scene, TileSize tiles, const TrainedClassifier& trained,
-                                    Progress& progress) {
-  const SignatureFamily family = trained.items->family();
-  WEFT_RETURN_IF_ERROR(CheckPixelSize(scene.pixel_size(), *trained.items));
+absl::StatusOr<ClassMap> MapClasses(Scene& scene, TileSize tiles, const Collection& collection,
+                                    const TrainedClassifier& trained, Progress& progress) {
+  const SignatureFamily family = collection.family();
+  WEFT_RETURN_IF_ERROR(collection.CheckPixelSize(scene.pixel_size()));
   WEFT_ASSIGN_OR_RETURN(tiles, scene.InOwnPixels(tiles, family));
   const std::vector<std::string>& labels = trained.examples.labels();
   const int classes = trained.examples.classes(), values = classes <= 254 ? 256 : 65536;

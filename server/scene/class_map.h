@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "core/progress.h"
-#include "server/collection/classifiers.h"
 #include "server/scene/scene.h"
 
 namespace weft {
@@ -16,7 +15,7 @@ struct ClassMap {
   std::vector<int> counts;  // Of each class, then of those two.
 };
 
-absl::StatusOr<ClassMap> MapClasses(Scene& scene, TileSize tiles, const TrainedClassifier& trained,
-                                    Progress& progress);
+absl::StatusOr<ClassMap> MapClasses(Scene& scene, TileSize tiles, const Collection& collection,
+                                    const TrainedClassifier& trained, Progress& progress);
 
 }  // namespace weft

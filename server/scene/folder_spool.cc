@@ -24,6 +24,7 @@ bool FitsDisk(const fs::path& file, std::uint64_t size) {
 absl::StatusOr<std::unique_ptr<Spool>> FolderSpool::Open(const fs::path& folder,
                                                          std::uint64_t limit) {
   std::unique_ptr<FolderSpool> spool(new FolderSpool(folder, limit));
+  const MutexLock lock(spool->mutex_);
   std::error_code error;
   fs::create_directories(folder, error);
   for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
@@ -32,7 +33,7 @@ absl::StatusOr<std::unique_ptr<Spool>> FolderSpool::Open(const fs::path& folder,
     const auto upload = spool->uploads_[id] = std::make_shared<Upload>();
     upload->id = id;
     upload->path = it->path();
-    upload->size = upload->received = it->file_size(error);
+    upload->size = it->file_size(error);
   }
   if (error)
     return FailedPrecondition("{}: cannot use the spool folder: {}", folder.string(),
@@ -56,7 +57,7 @@ void FolderSpool::Erase(const std::string& id) {
 absl::StatusOr<std::shared_ptr<FolderSpool::Upload>> FolderSpool::FindOrReserve(
     const std::string& id, std::uint64_t size) {
   WEFT_RETURN_IF_ERROR(CheckUpload(id, size, limit_));
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   while (true) {
     std::uint64_t others = 0;
     auto oldest = uploads_.end();
@@ -92,7 +93,7 @@ absl::StatusOr<std::shared_ptr<FolderSpool::Upload>> FolderSpool::FindOrReserve(
 absl::StatusOr<std::uint64_t> FolderSpool::Append(const std::string& id, std::uint64_t size,
                                                   std::uint64_t offset, std::string_view data) {
   WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<Upload> upload, FindOrReserve(id, size));
-  const std::scoped_lock lock(upload->mutex);
+  const MutexLock lock(upload->mutex);
   upload->Resume();
   if (offset == upload->received && offset < size && !data.empty()) {
     if (data.size() > size - offset) return RunsPastItsSize();
@@ -113,21 +114,19 @@ absl::StatusOr<std::uint64_t> FolderSpool::Append(const std::string& id, std::ui
 }
 
 absl::StatusOr<FolderSpool::Lease> FolderSpool::Borrow(const std::string& id) {
-  std::unique_lock lock(mutex_);
-  if (const auto found = uploads_.find(id); found != uploads_.end()) {
-    std::shared_ptr<Upload> upload = found->second;
-    lock.unlock();
-    const std::scoped_lock appending(upload->mutex);
-    upload->Resume();
-    if (upload->hash->Finish() == id) return upload;
-  }
-  return NoSuchUpload();
+  std::shared_ptr<Upload> upload;
+  if (const MutexLock lock(mutex_); uploads_.contains(id)) upload = uploads_[id];
+  if (upload == nullptr) return NoSuchUpload();
+  const MutexLock appending(upload->mutex);
+  upload->Resume();
+  if (upload->hash->Finish() != id) return NoSuchUpload();
+  return upload;
 }
 
 void FolderSpool::Release(Lease lease) {
   const std::string id = lease->id;
   lease.reset();
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto found = uploads_.find(id);
       found != uploads_.end() && found->second.use_count() == 1)
     Erase(id);

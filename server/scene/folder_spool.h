@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
+#include "base/mutex.h"
 #include "base/upload_id.h"
 #include "server/scene/spool.h"
 
@@ -27,28 +27,29 @@ class FolderSpool : public Spool {
  private:
   struct Upload : File {
     // After a restart or a failed write, learns where the file stands.
-    void Resume();
+    void Resume() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
 
+    // The spool's own lock guards these two.
     std::uint64_t size = 0;
     std::uint64_t last_used = 0;
 
-    std::mutex mutex;  // For the rest.
-    std::uint64_t received = 0;
-    std::unique_ptr<UploadId>
-        hash;  // Of what was received. Null until it is read back after a restart.
+    Mutex mutex;
+    std::uint64_t received ABSL_GUARDED_BY(mutex) = 0;
+    // The hash of what was received. It is null until the file is read back after a restart.
+    std::unique_ptr<UploadId> hash ABSL_GUARDED_BY(mutex);
   };
 
   FolderSpool(std::filesystem::path folder, std::uint64_t limit)
       : folder_(std::move(folder)), limit_(limit) {}
 
   absl::StatusOr<std::shared_ptr<Upload>> FindOrReserve(const std::string& id, std::uint64_t size);
-  void Erase(const std::string& id);
+  void Erase(const std::string& id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::filesystem::path folder_;
   std::uint64_t limit_;
-  std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Upload>> uploads_;
-  std::uint64_t clock_ = 0;
+  Mutex mutex_;
+  std::map<std::string, std::shared_ptr<Upload>> uploads_ ABSL_GUARDED_BY(mutex_);
+  std::uint64_t clock_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace weft

@@ -18,29 +18,33 @@ constexpr int kOverviewSide = 1024;
 
 class SceneIngest {
  public:
-  SceneIngest(const std::shared_ptr<ItemStore>& items, Scene& scene, SceneJob job)
-      : items_(items), scene_(scene), job_(std::move(job)), overview_(scene.info().size) {}
+  SceneIngest(const std::shared_ptr<Collection>& collection, Scene& scene, SceneJob job)
+      : collection_(collection),
+        scene_(scene),
+        job_(std::move(job)),
+        overview_(scene.info().size) {}
 
   absl::StatusOr<SceneSummary> Run(const SceneListener& listener) {
     const bool tiled = job_.regions.empty();
     TileSize size{.tile = 256, .stride = 256};  // With regions, only to read the overview by.
     if (tiled) {
-      WEFT_ASSIGN_OR_RETURN(size, scene_.InOwnPixels(job_.tiles, items_->family()));
+      WEFT_ASSIGN_OR_RETURN(size, scene_.InOwnPixels(job_.tiles, collection_->family()));
     }
     WEFT_RETURN_IF_ERROR(Begin());
     const Tiling tiling = Tiling::Covering(scene_.info().size, size.tile, size.stride);
     listener.begin(tiled ? tiling.count() : job_.regions.size());
     bool& complete = summary_.complete;
-    const auto acknowledge = [&](std::span<const IngestReceipt> receipts) {
-      for (const IngestReceipt& receipt : receipts)
-        complete &= receipt.outcome.ok() || absl::IsInvalidArgument(receipt.outcome.status()) ||
-                    absl::IsAlreadyExists(receipt.outcome.status());
-      const bool heard = listener.acknowledge(receipts);
+    const auto acknowledge = [&](std::span<const IngestResult> results) {
+      for (const IngestResult& result : results)
+        complete &= result.outcome.ok() || absl::IsInvalidArgument(result.outcome.status()) ||
+                    absl::IsAlreadyExists(result.outcome.status());
+      const bool heard = listener.acknowledge(results);
       complete &= heard;
       return heard;
     };
     {
-      IngestPipeline pipeline(items_, listener.share, acknowledge);
+      IngestPipeline pipeline(collection_, listener.share, IngestPipeline::RangeFrom::kFirstImage,
+                              acknowledge);
       WEFT_RETURN_IF_ERROR(tiled ? SubmitTiles(tiling, pipeline) : SubmitRegions(pipeline));
       if (!tiled || size.stride > size.tile) WEFT_RETURN_IF_ERROR(ReadOverview(pipeline));
     }
@@ -50,7 +54,7 @@ class SceneIngest {
     // its regions are recognised.
     if (record_.overview.empty() && (complete || !replaces_file_)) {
       record_.overview = Thumbnail(overview_.picture(), kOverviewSide);
-      WEFT_RETURN_IF_ERROR(items_->PutScene(record_));
+      WEFT_RETURN_IF_ERROR(collection_->PutScene(record_));
     }
     return summary_;
   }
@@ -71,21 +75,22 @@ class SceneIngest {
   // Records a new scene before any of its items, so that those can always be found and deleted.
   absl::Status Begin() {
     WEFT_RETURN_IF_ERROR(ValidateItem(job_.item));
-    WEFT_RETURN_IF_ERROR(CheckPixelSize(scene_.pixel_size(), *items_));
+    WEFT_RETURN_IF_ERROR(collection_->CheckPixelSize(scene_.pixel_size()));
     record_ = {
         .id = job_.item.id,
         .content_hash =
             Sha256().Add(job_.upload_id).Add(fmt::format("{}", scene_.pixel_size())).Finish(),
         .width = scene_.info().size.width,
         .height = scene_.info().size.height};
-    WEFT_ASSIGN_OR_RETURN(const std::optional<SceneRecord> stored, items_->GetScene(record_.id));
+    WEFT_ASSIGN_OR_RETURN(const std::optional<SceneRecord> stored,
+                          collection_->GetScene(record_.id));
     replaces_file_ = stored && stored->content_hash != record_.content_hash;
     if (replaces_file_ && !job_.rules.replace) return OtherContent(record_.id);
     std::vector hashes{record_.content_hash};
     if (replaces_file_) hashes.push_back(stored->content_hash);
-    WEFT_RETURN_IF_ERROR(NumberRegions(*items_, hashes, job_));
+    WEFT_RETURN_IF_ERROR(NumberRegions(*collection_, hashes, job_));
     WEFT_RETURN_IF_ERROR(CheckRegionIds());
-    if (!stored) return items_->PutScene(record_);
+    if (!stored) return collection_->PutScene(record_);
     // A file that breaks off half-way must not cost the scene that it was to replace.
     if (replaces_file_) return ForEachSpan([](const RawImage&) { return true; });
     record_.overview = stored->overview;
@@ -97,10 +102,10 @@ class SceneIngest {
     std::vector<ItemWrite> removals;
     absl::Status removed;
     const auto remove = [&] {
-      for (const absl::Status& status : items_->Write(std::exchange(removals, {})))
+      for (const absl::Status& status : collection_->Write(std::exchange(removals, {})))
         removed.Update(status);
     };
-    WEFT_RETURN_IF_ERROR(ForEachPart(*items_, record_.id, [&](ItemRecord record) {
+    WEFT_RETURN_IF_ERROR(ForEachPart(*collection_, record_.id, [&](ItemRecord record) {
       if (submitted_.contains(absl::HashOf(record.item.id))) return;
       if (++summary_.leftovers <= SceneSummary::kMostIds)
         summary_.leftover_ids.push_back(record.item.id);
@@ -132,23 +137,23 @@ class SceneIngest {
 
   static absl::Status Stopped() { return Cancelled("the scene's ingest was stopped"); }
 
-  bool Submit(IngestPipeline& pipeline, const Item& item, const std::string& framing,
+  bool Submit(IngestPipeline& pipeline, const Item& item, const std::string& encoded_region,
               const absl::StatusOr<RawImage>& raw) {
     submitted_.insert(absl::HashOf(item.id));
-    ItemContent content{.hash = PartHash(record_.content_hash, framing),
+    ItemContent content{.name = item.id,
+                        .hash = PartHash(record_.content_hash, encoded_region),
                         .scene = record_.id,
                         .read = [raw] { return raw; }};
     const std::size_t bytes =
         raw.ok() ? raw->raster.pixels.total() * raw->raster.pixels.elemSize() : 0;
     return pipeline.Submit(
         item.id, bytes,
-        [&items = *items_, item, content = std::move(content), &rules = job_.rules] {
-          return About(item.id, PlanIngest(items, item, content, rules));
-        });
+        [&collection = *collection_, item, content = std::move(content), &rules = job_.rules](
+            const auto& stored) { return PlanIngest(collection, stored, item, content, rules); });
   }
 
   absl::Status SubmitTiles(const Tiling& tiling, IngestPipeline& pipeline) {
-    const SignatureFamily family = items_->family();
+    const SignatureFamily family = collection_->family();
     for (const cv::Rect& span : tiling.Spans()) {
       WEFT_ASSIGN_OR_RETURN(const RawImage raw, scene_.Read({.window = tiling.Box(span)}));
       if (record_.overview.empty()) overview_.Add(raw.raster, raw.window);
@@ -173,14 +178,14 @@ class SceneIngest {
   absl::Status SubmitRegions(IngestPipeline& pipeline) {
     for (const SceneRegion& region : job_.regions) {
       const absl::StatusOr<Cutout> cutout = Cutout::Of(region.region, scene_.info());
-      if (!Submit(pipeline, region.item, region.framing,
+      if (!Submit(pipeline, region.item, region.encoded_region,
                   cutout.ok() ? scene_.Read(*cutout) : cutout.status()))
         return Stopped();
     }
     return absl::OkStatus();
   }
 
-  const std::shared_ptr<ItemStore>& items_;
+  const std::shared_ptr<Collection>& collection_;
   Scene& scene_;
   SceneJob job_;
   SceneRecord record_;
@@ -192,9 +197,10 @@ class SceneIngest {
 
 }  // namespace
 
-absl::StatusOr<SceneSummary> IngestScene(const std::shared_ptr<ItemStore>& items, Scene& scene,
-                                         SceneJob job, const SceneListener& listener) {
-  return SceneIngest(items, scene, std::move(job)).Run(listener);
+absl::StatusOr<SceneSummary> IngestScene(const std::shared_ptr<Collection>& collection,
+                                         Scene& scene, SceneJob job,
+                                         const SceneListener& listener) {
+  return SceneIngest(collection, scene, std::move(job)).Run(listener);
 }
 
 }  // namespace weft

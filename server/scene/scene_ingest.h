@@ -12,7 +12,7 @@ namespace weft {
 struct SceneRegion {
   Item item;  // With an empty id, it is given a number.
   Region region;
-  std::string framing;  // The region as it was sent.
+  std::string encoded_region;  // The region as it was sent.
 };
 
 struct SceneJob {
@@ -44,7 +44,7 @@ struct SceneSummary {
 // Running it again resumes: what is already stored costs no extraction. If the rules allow
 // replacing, the scene's other items are removed, once all the new ones are stored. The caller
 // keeps other calls away from this scene meanwhile.
-absl::StatusOr<SceneSummary> IngestScene(const std::shared_ptr<ItemStore>& items, Scene& scene,
-                                         SceneJob job, const SceneListener& listener);
+absl::StatusOr<SceneSummary> IngestScene(const std::shared_ptr<Collection>& collection,
+                                         Scene& scene, SceneJob job, const SceneListener& listener);
 
 }  // namespace weft

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/remedy.h"
 #include "base/status.h"
 
 namespace weft {
@@ -41,8 +42,10 @@ class Spool {
     if (!IsId(id)) return InvalidArgument("an upload id is 32 hexadecimal digits in lower case");
     if (size == 0) return InvalidArgument("the file is empty");
     if (size <= limit) return absl::OkStatus();
-    return InvalidArgument("the scene has {} bytes, and the server's --spool-limit allows {}", size,
-                           limit);
+    return Advise(
+        InvalidArgument("the scene has {} bytes, and the server takes uploads of up to {}", size,
+                        limit),
+        remedy::kRaiseSpoolLimit);
   }
 
   static absl::Status RunsPastItsSize() {

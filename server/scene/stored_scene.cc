@@ -22,16 +22,16 @@ std::string SentLabelOf(const ItemRecord& record) {
 
 }  // namespace
 
-std::string PartHash(const std::string& scene_hash, const std::string& framing) {
-  return Sha256().Add(scene_hash).Add(framing).Finish();
+std::string PartHash(const std::string& scene_hash, const std::string& encoded_region) {
+  return Sha256().Add(scene_hash).Add(encoded_region).Finish();
 }
 
-absl::Status ForEachPart(const ItemStore& items, const std::string& scene,
+absl::Status ForEachPart(const Collection& collection, const std::string& scene,
                          const std::function<void(ItemRecord)>& visit) {
   const std::string prefix = scene + '#';
   // Pages start small, since a new scene has no items and the page then holds only others.
   for (auto [after, size] = std::pair(prefix, std::size_t{1});; size = std::min(8 * size, 4096UL)) {
-    WEFT_ASSIGN_OR_RETURN(std::vector<ItemRecord> page, items.List(after, size, {}));
+    WEFT_ASSIGN_OR_RETURN(std::vector<ItemRecord> page, collection.records().List(after, size, {}));
     if (page.empty()) return absl::OkStatus();
     after = page.back().item.id;
     for (ItemRecord& record : page) {
@@ -43,14 +43,14 @@ absl::Status ForEachPart(const ItemStore& items, const std::string& scene,
   }
 }
 
-absl::Status NumberRegions(const ItemStore& items, const std::vector<std::string>& scene_hashes,
-                           SceneJob& job) {
+absl::Status NumberRegions(const Collection& collection,
+                           const std::vector<std::string>& scene_hashes, SceneJob& job) {
   const auto lacks_id = [](const SceneRegion& region) { return region.item.id.empty(); };
   if (std::ranges::none_of(job.regions, lacks_id)) return absl::OkStatus();
   absl::flat_hash_set<std::string> taken;
   for (const SceneRegion& region : job.regions) taken.insert(region.item.id);
   absl::flat_hash_map<std::string, std::vector<StoredRegion>> by_content;
-  WEFT_RETURN_IF_ERROR(ForEachPart(items, job.item.id, [&](const ItemRecord& record) {
+  WEFT_RETURN_IF_ERROR(ForEachPart(collection, job.item.id, [&](const ItemRecord& record) {
     if (taken.insert(record.item.id).second)
       by_content[record.content_hash].push_back({record.item.id, SentLabelOf(record)});
   }));
@@ -60,7 +60,7 @@ absl::Status NumberRegions(const ItemStore& items, const std::vector<std::string
     for (const std::string& scene_hash : scene_hashes) {
       for (SceneRegion& region : job.regions) {
         if (!lacks_id(region)) continue;
-        std::vector<StoredRegion>& twins = by_content[PartHash(scene_hash, region.framing)];
+        std::vector<StoredRegion>& twins = by_content[PartHash(scene_hash, region.encoded_region)];
         const auto twin = std::ranges::find_if(twins, [&](const StoredRegion& stored) {
           return !same_label || stored.sent_label == region.item.label;
         });

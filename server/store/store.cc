@@ -6,22 +6,6 @@
 
 namespace weft {
 
-Settlement Settlement::Of(const CollectionInfo& info) {
-  const std::string& range = info.recipe.parameters.at("value_range");
-  return {.value_range = range == "auto" ? "" : range, .pixel_size = info.pixel_size};
-}
-
-absl::StatusOr<bool> Settlement::ApplyTo(CollectionInfo& info, SignatureFamily& family) const {
-  const bool range = !value_range.empty() && !family.reading().value_range;
-  const bool size = pixel_size > 0 && info.pixel_size == 0;
-  if (range) {
-    WEFT_ASSIGN_OR_RETURN(family, family.WithValueRange(value_range));
-    info.recipe = family.recipe();
-  }
-  if (size) info.pixel_size = pixel_size;
-  return range || size;
-}
-
 // No name has a NUL.
 std::string RestoreJob::AnswerOf(const std::vector<std::string>& names) {
   return absl::StrJoin(names, std::string(1, '\0'));

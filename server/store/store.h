@@ -1,99 +1,27 @@
-// Where collections live. tests/server/store_contract_test.cc holds every store to this contract.
+// Where records live. tests/server/store_contract_test.cc holds both stores to this contract.
 //
-// Callers rely only on a conditional put, atomicity for one item, filters as data, and a revision.
-// Every method is thread-safe. A write that succeeds is durable, and visible to every later call.
+// A store keeps records, and tells what has changed. All rules about signatures are above it, in
+// server/collection. Every method is thread-safe. A write that succeeds is durable, and is visible
+// to every later call.
 #pragma once
 
-#include <array>
-#include <chrono>
 #include <cstdint>
-#include <ctime>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/status.h"
-#include "core/progress.h"
-#include "core/search/index.h"
-#include "core/signature/family.h"
-#include "server/store/sent_fields.h"
+#include "base/remedy.h"
+#include "server/store/backups.h"
+#include "server/store/records.h"
+#include "server/store/search_support.h"
 #include "server/trouble.h"
 
 namespace weft {
-
-struct CollectionInfo {
-  std::string name;
-  Recipe recipe;  // Resolved.
-  bool keep_originals = false;
-  double pixel_size = 0;  // In metres: that of the first item to have one.
-};
-
-// What a collection's first images decide. Empty and 0 decide nothing.
-struct Settlement {
-  static Settlement Of(const CollectionInfo& info);
-
-  // Fills in what is still open. Returns whether anything was.
-  absl::StatusOr<bool> ApplyTo(CollectionInfo& info, SignatureFamily& family) const;
-
-  std::string value_range;
-  double pixel_size = 0;
-};
-
-// A large image whose tiles or regions are items. Their ids start with its own and "#".
-struct SceneRecord {
-  std::string id;
-  std::string content_hash;
-  int width = 0;
-  int height = 0;
-  std::string overview;
-};
-
-// Differs between any two states of an item. The store assigns it.
-using ItemVersion = std::uint64_t;
-inline constexpr ItemVersion kAbsent = 0;
-// Random, so that an item that is deleted and stored again does not repeat a version.
-ItemVersion NewVersion();
-
-struct ItemRecord {
-  Item item;
-  std::string content_hash;
-  int width = 0;
-  int height = 0;
-  std::vector<float> parameters;  // Of its signature.
-  SentFields sent;
-  ItemVersion version = kAbsent;
-};
-
-// The content hash of an item whose pictures a salvage could not keep. Any ingest may replace it.
-inline constexpr std::string_view kLostContent = "lost";
-
-// Proof that a call has been carried out, which is stored in the same atomic write as its effect.
-// A retry of the call finds it, and gives its answer again.
-struct Receipt {
-  // Longer than any client goes on retrying.
-  static constexpr std::chrono::hours kLifetime{24};
-
-  std::string key;  // Empty if the caller wants no receipt.
-  std::string answer;
-};
-
-enum class Attachment : std::uint8_t { kThumbnail, kOriginal, kFraming };
-
-struct ItemWrite {
-  enum class Kind : std::uint8_t { kPut, kPutKeepingAttachments, kRemove };
-
-  Kind kind = Kind::kPut;
-  // The write is ABORTED unless the stored item still has `record.version`.
-  ItemRecord record;
-  std::string thumbnail;
-  std::string original;  // Empty if it is not kept.
-  std::string framing;   // The original's region and pixel size, if it has them.
-  Receipt receipt;
-};
 
 // A page ends at either limit, and has at least one item if there is any.
 struct PageSize {
@@ -101,126 +29,91 @@ struct PageSize {
   std::size_t bytes = 0;
 };
 
-// Finds a collection's items by their signatures.
-class CandidateSource {
- public:
-  virtual ~CandidateSource() = default;
-
-  // The result may point into this source, which must outlive it.
-  virtual absl::StatusOr<SearchResult> Nearest(const Signature& query,
-                                               const SearchOptions& options) const = 0;
-
-  // Every item in memory, for training and evaluation. Valid while this source lives. Its revision
-  // rises with each write, and is kept over a restart.
-  virtual absl::StatusOr<IndexSnapshot> Snapshot() const = 0;
+struct Changes {
+  Revision revision;  // Ask from this the next time.
+  // The items that were written or removed, each once. It is empty if the store cannot tell, and
+  // the caller must then read them all.
+  std::optional<std::vector<std::string>> ids;
 };
 
-// One generation of a collection. Once that is dropped, reads and writes fail with NOT_FOUND, even
-// if the name has been used again.
+// The records of one collection. Once that is dropped, every call fails with NOT_FOUND, even if its
+// name has been used again.
 class ItemStore {
  public:
   virtual ~ItemStore() = default;
 
-  virtual CollectionInfo info() const = 0;
-  // Its space lives as long as this store.
-  virtual SignatureFamily family() const = 0;
-  // Records each part of `settlement` that the collection has no value for yet.
-  virtual absl::Status Settle(const Settlement& settlement) = 0;
-  virtual const CandidateSource& candidates() const = 0;
-  virtual absl::StatusOr<std::size_t> Count() const = 0;
-  // The empty label included.
-  virtual absl::StatusOr<std::map<std::string, std::size_t>> CountLabels() const = 0;
-
-  // One an id.
+  // Returns one record for each id, or nothing where there is no such item.
   virtual absl::StatusOr<std::vector<std::optional<ItemRecord>>> GetMany(
       std::span<const std::string> ids) const = 0;
-  absl::StatusOr<std::optional<ItemRecord>> Get(std::string_view id) const {
-    WEFT_ASSIGN_OR_RETURN(auto records, GetMany(std::array{std::string(id)}));
-    return std::move(records.front());
-  }
-  // Empty if there is none.
+  // Returns an empty string if there is none.
   virtual absl::StatusOr<std::string> GetAttachment(std::string_view id,
                                                     Attachment which) const = 0;
-
-  // Up to `limit` accepted items whose ids sort after `after`, in byte order.
+  // Returns up to `limit` accepted items whose ids sort after `after`, in byte order.
   virtual absl::StatusOr<std::vector<ItemRecord>> List(std::string_view after, std::size_t limit,
                                                        const Filter& filter) const = 0;
-
-  // The items after `after` with their attachments, each as it was at one moment.
+  // Returns the items after `after` with their attachments, each as it was at one moment.
   virtual absl::StatusOr<std::vector<ItemWrite>> ListWhole(std::string_view after,
                                                            PageSize size) const = 0;
+  // Counts the items with each label, the empty one included. It reads them all.
+  virtual absl::StatusOr<std::map<std::string, std::size_t>> CountLabels() const = 0;
 
-  // One status a write. Each write is atomic, and they share syncs. Of several writes to one id,
-  // at most the first succeeds.
-  virtual std::vector<absl::Status> Write(std::vector<ItemWrite> writes) = 0;
+  // Returns one status for each write. Each write is atomic, and they share syncs. Of several
+  // writes to one id, at most the first succeeds. Only a store with SketchTables calls `sketching`.
+  virtual std::vector<absl::Status> Write(std::span<const ItemWrite> writes,
+                                          const Sketching& sketching) = 0;
+  // `since` is a revision that this method gave, or an empty one to learn only the current
+  // revision.
+  virtual absl::StatusOr<Changes> ChangesSince(const Revision& since) const = 0;
 
-  virtual absl::StatusOr<std::optional<SceneRecord>> GetScene(std::string_view id) const = 0;
-  virtual absl::StatusOr<std::vector<SceneRecord>> ListScenes(std::string_view after,
-                                                              std::size_t limit) const = 0;
-  // Waits until nobody else holds this for the same scene. Keeps its ingest and its removal apart.
+  // Returns an empty string if there is none.
+  virtual absl::StatusOr<std::string> GetExtra(Extra kind, std::string_view name) const = 0;
+  // Returns up to `limit` values whose names sort after `after`, by name.
+  virtual absl::StatusOr<std::map<std::string, std::string>> ListExtras(
+      Extra kind, std::string_view after, std::size_t limit) const = 0;
+  virtual absl::Status PutExtra(Extra kind, std::string_view name, std::string_view value) = 0;
+
+  // Waits until nobody else holds the same scene's lock, which lasts as long as the result does. It
+  // keeps a scene's ingest and its removal apart.
   virtual absl::StatusOr<std::shared_ptr<void>> LockScene(const std::string& id) = 0;
-  virtual absl::Status PutScene(const SceneRecord& scene) = 0;
-  // Removes the scene and all its items at once, and returns how many those were. That number, as
-  // text, is the answer of its receipt.
-  virtual absl::StatusOr<std::size_t> RemoveScene(std::string_view id,
-                                                  const std::string& receipt_key) = 0;
-
-  // Data that can be rebuilt from the items, such as a trained classifier. Empty if there is none.
-  virtual absl::StatusOr<std::string> GetDerived(std::string_view name) const = 0;
-  virtual absl::Status PutDerived(std::string_view name, std::string_view data) = 0;
+  // Removes the scene and all its items at once, and returns their ids. Their number, as text, is
+  // the answer of its receipt.
+  virtual absl::StatusOr<std::vector<std::string>> RemoveScene(std::string_view id,
+                                                               const std::string& receipt_key) = 0;
 };
 
-struct BackupInfo {
-  std::uint32_t id = 0;
-  std::time_t time = 0;
-  std::uint64_t bytes = 0;
-  absl::Status damage;  // Only Backups::Verify looks for any.
-};
-
-struct RestoreJob {
-  // The answer of its receipt holds the names of the collections that it made.
-  static std::string AnswerOf(const std::vector<std::string>& names);
-  static std::vector<std::string> NamesIn(const std::string& answer);
-
-  std::uint32_t backup = 0;  // 0 is the newest.
-  std::string collection;    // Empty for all.
-  std::string new_name;      // Empty to keep the collection's own.
-  std::string receipt_key;
-};
-
-class Backups {
- public:
-  virtual ~Backups() = default;
-
-  // Backs up every collection at one moment, while writes go on, and succeeds only if the backup
-  // can be restored. If `keep` is not 0, it then deletes all but that many of the newest. If a
-  // backup was made under `receipt_key`, it returns that one instead.
-  virtual absl::StatusOr<BackupInfo> Create(std::uint32_t keep, const std::string& receipt_key,
-                                            const std::function<bool()>& cancelled) = 0;
-  // Oldest first.
-  virtual absl::StatusOr<std::vector<BackupInfo>> List() = 0;
-  // Reads all of one backup, or of each if `id` is 0, and says what damage it has.
-  virtual absl::StatusOr<std::vector<BackupInfo>> Verify(std::uint32_t id, Progress& progress) = 0;
-  // Copies collections into the store, all or none, and returns their names there.
-  virtual absl::StatusOr<std::vector<std::string>> Restore(const RestoreJob& job,
-                                                           Progress& progress) = 0;
+// A collection as a store has it.
+struct StoredCollection {
+  std::string name;
+  std::uint64_t generation = 0;  // It tells collections of one name apart, and is never used twice.
+  absl::StatusOr<std::shared_ptr<const CollectionInfo>> info;  // It fails if the record is damaged.
+  std::shared_ptr<ItemStore> items;
+  // Exactly one of these two is set, and it lives as long as `items` does.
+  IndexFiles* index_files = nullptr;
+  SketchTables* sketch_tables = nullptr;
+  bool refit_is_due = false;  // Only Store::List sets it.
 };
 
 class Store {
  public:
   virtual ~Store() = default;
 
+  // Starts the store's work in the background. It is left until the indexes have been loaded, so
+  // that it takes no core from them.
+  virtual void StartUpkeep() = 0;
+
   // ALREADY_EXISTS if the name is taken.
-  virtual absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info,
-                                                            const Receipt& receipt) = 0;
-  // NOT_FOUND if there is no such collection, as with Drop.
-  virtual absl::StatusOr<std::shared_ptr<ItemStore>> Open(std::string_view name) const = 0;
-  // In order, and with those that are too damaged to open.
-  virtual absl::StatusOr<std::vector<std::string>> Names() const = 0;
-  // Atomic. It works on a damaged collection too.
+  virtual absl::Status Create(const CollectionInfo& info, const Receipt& receipt) = 0;
+  // NOT_FOUND if there is no such collection, as with Update and Drop.
+  virtual absl::StatusOr<StoredCollection> Find(std::string_view name) const = 0;
+  // Returns every collection, in order of name.
+  virtual absl::StatusOr<std::vector<StoredCollection>> List() const = 0;
+  // Changes the collection's record as it then is, atomically, and returns the result.
+  virtual absl::StatusOr<CollectionInfo> Update(
+      const StoredCollection& collection, const std::function<void(CollectionInfo&)>& edit) = 0;
+  // It is atomic, and works on a damaged collection too.
   virtual absl::Status Drop(std::string_view name, const Receipt& receipt) = 0;
 
-  // The answer of the receipt with this key, if there is one.
+  // Returns the answer of the receipt with this key, if there is one.
   virtual absl::StatusOr<std::optional<std::string>> FindReceipt(const std::string& key) const = 0;
 
   // Fails if searches cannot be answered, and otherwise gives whatever else is wrong.
@@ -229,6 +122,7 @@ class Store {
   virtual absl::StatusOr<Backups*> backups() = 0;
 };
 
+// The failures that every store words alike.
 inline absl::Status NameIsTaken(std::string_view name) {
   return AlreadyExists("collection '{}' already exists; drop it or choose another name", name);
 }
@@ -239,7 +133,7 @@ inline absl::Status WrittenTwice(std::string_view id) {
   return Aborted("item '{}' is written twice", id);
 }
 inline absl::Status NoSuchCollection(std::string_view name) {
-  return NotFound("there is no collection '{}'; `weft collections` lists those that exist", name);
+  return Advise(NotFound("there is no collection '{}'", name), remedy::kListCollections);
 }
 
 }  // namespace weft

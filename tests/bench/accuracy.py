@@ -80,7 +80,7 @@ def baseline_rows(_weft: list[str], data: Path) -> Iterator[list[str]]:
         cells = []
         for name in SETS:
             paths = sorted((data / name).glob("*/*"))
-            images = [cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in paths]
+            images = [np.asarray(cv2.imread(path, cv2.IMREAD_GRAYSCALE)) for path in paths]
             cells.append(baseline_cell(distances(images), np.array([p.parent.name for p in paths])))
         yield [method, "", *cells]
 

@@ -114,8 +114,8 @@ Interfaces::Interfaces() : parts_(std::make_unique<Parts>()) {
   spdlog::set_level(spdlog::level::warn);
   cv::setNumThreads(0);
   const test::TempDir& folder = parts_->folder;
-  parts_->service.Open(Must(OpenRocksStore(folder / "store", {.backups = folder / "backups"})),
-                       Must(FolderSpool::Open(folder / "spool", std::uint64_t{1} << 32)));
+  Must(parts_->service.Open(Must(OpenRocksStore(folder / "store", {.backups = folder / "backups"})),
+                            Must(FolderSpool::Open(folder / "spool", std::uint64_t{1} << 32))));
   parts_->gateway.set_keep_alive(true);
   parts_->gateway.set_tcp_nodelay(true);
   parts_->gateway.set_read_timeout(600);

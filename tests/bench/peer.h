@@ -62,7 +62,7 @@ inline void BesideSelfTimed(benchmark::State& state, const Work& ours,
 // Runs one of peers.py's, which times itself.
 inline std::function<double()> PythonPeer(test::Arguments arguments) {
   arguments.insert(arguments.begin(),
-                   {"/usr/bin/python3", "-B", test::SourcePath("tests/bench/peers.py")});
+                   {test::Python(), "-B", test::SourcePath("tests/bench/peers.py")});
   return [arguments] { return std::stod(test::RunProgram(arguments).out); };
 }
 

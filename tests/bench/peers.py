@@ -47,7 +47,7 @@ def wavelet(path: str, preset: str, repeats: str) -> float:
     import pywt
     from scipy import optimize, special
 
-    image = cv2.imread(path)
+    image = np.asarray(cv2.imread(path))
 
     def extract() -> None:
         grey = image.astype(np.float32) @ np.array([0.114, 0.587, 0.299], np.float32)
@@ -55,7 +55,7 @@ def wavelet(path: str, preset: str, repeats: str) -> float:
             for band in level:
                 logs = np.log(np.hypot(band, np.float32(0.05)))
 
-                def score(shape: float) -> float:
+                def score(shape: float, logs: np.ndarray = logs) -> float:
                     powers = np.exp(np.float32(shape) * logs)
                     mean = powers.mean()
                     spread = special.digamma(1 / shape) + np.log(shape * mean)

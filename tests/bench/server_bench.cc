@@ -9,6 +9,7 @@
 
 #include "client/client.h"
 #include "proto/json.h"
+#include "server/collection/shard_search.h"
 #include "server/store/rocks/store.h"
 #include "tests/bench/faiss_peer.h"
 #include "tests/bench/peer.h"
@@ -21,14 +22,16 @@ using test::Must;
 
 // Straight into the store, which spares a million extractions.
 void Fill(const test::Path& data, const Corpus& corpus) {
-  const auto store = Must(OpenRocksStore(data / "store", {.upkeep = false}));
-  const auto items = Must(store->Create({.name = "c", .recipe = corpus.family().recipe()}, {}));
+  const auto store = Must(OpenRocksStore(data / "store"));
+  Must(store->Create({.name = "c", .recipe = corpus.family().recipe()}, {}));
+  const auto items = Must(store->Find("c")).items;
+  const ShardSearch sketching(corpus.family().space());
   std::vector<ItemWrite> writes;
   for (int i = 0; i < corpus.size(); ++i) {
     const std::span<const float> parameters = corpus.Parameters(i);
     writes.push_back({.record = {.item = {.id = Corpus::Id(i)},
                                  .parameters = {parameters.begin(), parameters.end()}}});
-    if (writes.size() == 1000) Must(items->Write(std::exchange(writes, {})).back());
+    if (writes.size() == 1000) Must(items->Write(std::exchange(writes, {}), sketching).back());
   }
 }
 

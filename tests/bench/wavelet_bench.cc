@@ -30,7 +30,7 @@ BENCHMARK_CAPTURE(WaveletExtraction, copula_20_times, "copula-gg")->Iterations(3
 void Segmentation(benchmark::State& state) {
   if (!test::HasSharedData()) return state.SkipWithError("the folder ../shared is not there");
   const test::TempDir folder;
-  test::RunProgram({"/usr/bin/python3", "-B", test::SharedPath("reference/mosaics.py"),
+  test::RunProgram({test::Python(), "-B", test::SharedPath("reference/mosaics.py"),
                     test::SharedPath("data/vistex"), folder.path()});
   const int copies = static_cast<int>(state.range(0)) / 256;
   const std::string image = folder.Write(

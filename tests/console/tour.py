@@ -29,7 +29,7 @@ dispatchEvent(type === "paste" ? new ClipboardEvent(type, {clipboardData: transf
 """
 
 
-class LoopbackService(Service):  # type: ignore[misc]
+class LoopbackService(Service):
     """Selenium's own asks for "localhost", which a bare root without /etc/hosts cannot resolve."""
 
     @property
@@ -178,7 +178,7 @@ def search(page: Browser, folder: Path, classes: list[str]) -> None:
     page.choose(folder / "deep.tif")
     assert best() == classes[0]
     page.choose(folder / "mosaic.png")
-    for label, left in zip(classes, (0.03, 0.53)):
+    for label, left in zip(classes, (0.03, 0.53), strict=False):
         page.drag((left, 0.05), (left + 0.44, 0.95))
         assert best() == label
     page.look("search")
@@ -187,11 +187,11 @@ def search(page: Browser, folder: Path, classes: list[str]) -> None:
     page.type("where", "label" + Keys.ENTER)
     page.see("is not KEY=VALUE")
     page.type("where", "")
-    for event, label in zip(("paste", "drop"), classes[1:]):
+    for event, label in zip(("paste", "drop"), classes[1:], strict=False):
         sample = sorted((folder / "classes" / label).iterdir())[-1]
         page.driver.execute_script(SEND_FILE, event, list(sample.read_bytes()))
         page.see(f"{event}.png")
-        page.wait(lambda: best() == label)
+        page.wait(lambda: best() == label)  # noqa: B023 (it is called at once)
 
 
 def analyse(page: Browser, folder: Path, classes: list[str]) -> None:
@@ -202,7 +202,7 @@ def analyse(page: Browser, folder: Path, classes: list[str]) -> None:
     page.visit("evaluate")
     page.press("Evaluate")
     page.see("ANMRR")
-    assert len(page.all("svg.plot")) == 2
+    assert len(page.all("img.plot")) == 2
     page.look("evaluate")
     page.visit("inspect")
     page.choose(folder / "deep.tif")

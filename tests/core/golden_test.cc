@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <opencv2/core.hpp>
 
-#include "core/signature/family.h"
+#include "core/signature/registry.h"
 #include "tests/support/fixtures.h"
 
 namespace weft::test {
@@ -26,8 +26,9 @@ cv::Mat GoldenPicture() {
 
 // Running the test with WEFT_RECORD_GOLDEN set writes the files that are missing.
 TEST(GoldenSignatures, AreWhatEachPresetStillExtracts) {
-  for (const std::string_view preset : PresetNames()) {
-    const SignatureFamily current = Must(SignatureFamily::Create({.preset = std::string(preset)}));
+  for (const auto& [preset, version, make] : BuiltInPresets()) {
+    const SignatureFamily current =
+        Must(SignatureFamily::Create({.preset = preset, .version = version}));
     const Recipe& recipe = current.recipe();
     const Path path = SourcePath(fmt::format("tests/golden/{}-{}.json", preset, recipe.version));
     if (!std::filesystem::exists(path) && std::getenv("WEFT_RECORD_GOLDEN") != nullptr) {

@@ -37,7 +37,7 @@ TEST(Formats, EverySampleFileDecodesAsAnIndependentReaderDecodesIt) {
     return file.extension() != ".png" && file.extension() != ".tif" && file.extension() != ".jpg";
   });
   const TempDir folder;
-  Arguments command{"/usr/bin/python3", "-B", SourcePath("tests/support/independent_reader.py"),
+  Arguments command{Python(), "-B", SourcePath("tests/support/independent_reader.py"),
                     folder.path()};
   command.insert(command.end(), files.begin(), files.end());
   const Outcome outcome = RunProgram(command);

@@ -13,8 +13,8 @@ namespace {
 // The relative errors of the divergences between textures of different classes, sorted.
 std::vector<double> ErrorsAgainstOracle(const Recipe& recipe, const std::string& oracle_name) {
   const SignatureFamily family = Must(SignatureFamily::Create(recipe));
-  Arguments command{"/usr/bin/python3", SourcePath("tests/support/oracle.py"),
-                    SharedPath("reference"), oracle_name};
+  Arguments command{Python(), SourcePath("tests/support/oracle.py"), SharedPath("reference"),
+                    oracle_name};
   std::vector<Signature> signatures;
   for (const auto& [set, step] : {std::pair("uc-merced", 100), {"vistex", 64}, {"kth-tips", 162}}) {
     const std::vector<Path> files = FilesUnder(SharedPath("data") / set);

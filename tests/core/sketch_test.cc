@@ -197,5 +197,26 @@ TEST(SketchSearch, ComparesFewItemsAndSaysWhenItUsedAShortList) {
   }
 }
 
+TEST(Sketcher, BoundsTheDivergenceOfWellConditionedGaussiansOfManyDimensions) {
+  constexpr int kDimension = 330;
+  const GaussianSpace space(std::vector{GaussianBlock{.dimension = kDimension}});
+  Random random(3);
+  const auto draw = [&] {
+    const Eigen::VectorXd mean =
+        Eigen::VectorXd::NullaryExpr(kDimension, [&] { return random.Normal() / 20; });
+    // The variances span four orders of magnitude.
+    const Eigen::VectorXd variances = Eigen::VectorXd::NullaryExpr(
+        kDimension, [&](Eigen::Index i) { return std::pow(10, i % 5) * (1 + random.Uniform()); });
+    return Must(
+        space.FromParameters(space.Pack(std::array{Gaussian{mean, variances.asDiagonal()}})));
+  };
+  const Signature a = draw(), b = draw();
+  const auto sketcher = Sketcher::Fit(space, std::array{a.data(), b.data()});
+  const double distance = cv::norm(sketcher->Of(a.data()).value(), sketcher->Of(b.data()).value());
+  const double reach = Sketcher::Reach(space.Divergence(a.data(), b.data()));
+  EXPECT_LE(distance, reach);
+  EXPECT_GT(distance, 0.9 * reach);
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -212,5 +212,9 @@ TEST(PixelSynthesis, EachVistexTextureIsRecognisedWithoutBeingCopied) {
   EXPECT_LE(largest, 128 * 128 / 4);
 }
 
+TEST(PixelSynthesis, TakesAnExemplarThatIsTooSmallForASignatureAtAnySize) {
+  EXPECT_EQ(Picture({.pixels = Pattern("dots", 24)}, {64, 64}, 1).size(), cv::Size(64, 64));
+}
+
 }  // namespace
 }  // namespace weft::test

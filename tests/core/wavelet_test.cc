@@ -63,9 +63,7 @@ TEST(Wavelets, DaubechiesAgreeWithPyWavelets) {
       "print(json.dumps([[band.tolist() for band in (v, h, d)] for h, v, d in levels[:0:-1]]))";
   for (const auto& [wavelet, name] : {std::pair(Wavelet::kDb4, "db4"), {Wavelet::kDb5, "db5"}}) {
     const auto expected =
-        RunProgram({"/usr/bin/python3", "-c", script, folder.Write("grey.png", picture), name})
-            .Lines()
-            .at(0);
+        RunProgram({Python(), "-c", script, folder.Write("grey.png", picture), name}).Lines().at(0);
     const auto levels = Decompose(ToGrey({.pixels = picture}).samples, wavelet, 2);
     for (int i = 0; i < 6; ++i) {
       const simd::Planes& band = levels[i / 3][i % 3].real;

@@ -139,8 +139,8 @@ TEST(Console, EveryViewWorksInChromiumWithoutAnError) {
   const TestServer server({"--token-file", token_file});
   server.Json({"--token-file", token_file, "ingest", "land", folder.Write("mosaic.png", mosaic),
                "--tile", "64"});
-  const Outcome tour = RunProgram({"/usr/bin/python3", SourcePath("tests/console/tour.py"),
-                                   server.url(), folder.path(), token});
+  const Outcome tour = RunProgram(
+      {Python(), SourcePath("tests/console/tour.py"), server.url(), folder.path(), token});
   EXPECT_EQ(tour.exit_code, 0) << tour.out << tour.err;
   EXPECT_THAT(server.Log(), HasSubstr(R"(method="Synthesize" code="CANCELLED")"));
 }

@@ -37,19 +37,17 @@ TEST_F(Examples, InCppBuildAgainstAnInstalledWeft) {
 }
 
 TEST_F(Examples, InPython) {
-  Arguments protoc{"protoc",
-                   "-I",
-                   SourcePath("proto"),
-                   "--python_out",
-                   folder_.path(),
-                   "--grpc_out",
-                   folder_.path(),
-                   "--plugin=protoc-gen-grpc=/usr/bin/grpc_python_plugin"};
+  const std::string out = folder_.path();
+  Arguments protoc{Python(),
+                   "-m",
+                   "grpc_tools.protoc",
+                   "--proto_path=" + SourcePath("proto").string(),
+                   "--python_out=" + out,
+                   "--grpc_python_out=" + out};
   for (const Path& file : FilesUnder(SourcePath("proto/weft"))) protoc.push_back(file);
   Output(protoc);
-  EXPECT_EQ(Output({"env", "no_proxy=127.0.0.1", "PYTHONPATH=" + folder_.path().string(),
-                    "/usr/bin/python3", SourcePath("examples/search.py"), server_.address(), wood_,
-                    dots_}),
+  EXPECT_EQ(Output({"env", "no_proxy=127.0.0.1", "PYTHONPATH=" + out, Python(),
+                    SourcePath("examples/search.py"), server_.address(), wood_, dots_}),
             ranking_);
 }
 
@@ -108,7 +106,7 @@ TEST(Compose, GivesBackupsAndTemporaryFilesVolumesOfTheirOwn) {
 }
 
 TEST(Kubernetes, GivesBackupsAndTemporaryFilesVolumesOfTheirOwn) {
-  EXPECT_EQ(Output({"/usr/bin/python3", "-c", R"(
+  EXPECT_EQ(Output({Python(), "-c", R"(
 import sys, yaml
 pod = [d for d in yaml.safe_load_all(open(sys.argv[1])) if d["kind"] == "StatefulSet"][0]
 pod = pod["spec"]["template"]["spec"]

@@ -44,7 +44,7 @@ TEST_F(Ranking, DiffusionGivesTheScoresOfTheReference) {
   for (std::size_t i = 0; i < all.size(); ++i) {
     for (const json& hit : all[i]["hits"]) table[i][hit["id"]] = hit["divergence"];
   }
-  const json expected = RunProgram({"/usr/bin/python3", SourcePath("tests/support/diffusion.py"),
+  const json expected = RunProgram({Python(), SourcePath("tests/support/diffusion.py"),
                                     SharedPath("reference"), json(table).dump()})
                             .Lines()
                             .at(0);

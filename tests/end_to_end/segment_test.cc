@@ -110,7 +110,7 @@ TEST_F(Segment, OddInputsGiveAMapOrACause) {
 
 TEST_F(Segment, MeetsItsTargetsOnTheTwentyMosaics) {
   WEFT_SKIP_WITHOUT_SHARED_DATA();
-  ASSERT_EQ(RunProgram({"/usr/bin/python3", "-B", SharedPath("reference/mosaics.py"),
+  ASSERT_EQ(RunProgram({Python(), "-B", SharedPath("reference/mosaics.py"),
                         SharedPath("data/vistex"), files_ / "cases"})
                 .exit_code,
             0);

@@ -60,8 +60,8 @@ TEST_F(Synthesis, InspectWritesMapsAndAFieldThatNumPyOpens) {
   const std::string script =
       "import numpy, sys; f = numpy.load(sys.argv[1]); print(f.shape, f[40, 50, 1] > 0);"
       "numpy.save(sys.argv[2], numpy.asfortranarray(f[..., [[0, 1], [1, 2]]], float))";
-  const Outcome numpy = RunProgram(
-      {"/usr/bin/python3", "-c", script, files_ / "maps/field.npy", files_ / "saved.npy"});
+  const Outcome numpy =
+      RunProgram({Python(), "-c", script, files_ / "maps/field.npy", files_ / "saved.npy"});
   EXPECT_EQ(numpy.out, "(80, 100, 3) True\n");
 
   // However the field is saved, the same one is synthesised from it.

@@ -135,8 +135,8 @@ TEST_F(Transfer, AnExportImportsToTheSameAnswersAndResumesAndOverwritesOnlyIfTol
 TEST_F(Transfer, NumPyReadsTheSignatures) {
   server_.Json({"export", "c", "-o", folder_ / "c.npy"});
   const json rows =
-      RunProgram({"/usr/bin/python3", "-c",
-                  "import numpy, sys; print(numpy.load(sys.argv[1]).tolist())", folder_ / "c.npy"})
+      RunProgram({Python(), "-c", "import numpy, sys; print(numpy.load(sys.argv[1]).tolist())",
+                  folder_ / "c.npy"})
           .Lines()
           .at(0);
   const std::vector<json> items = Outcome{.out = ReadBytes(folder_ / "c.items.jsonl")}.Lines();

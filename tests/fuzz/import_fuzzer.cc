@@ -21,7 +21,7 @@ absl::Status Check(const v1::ImportRequest& request) {
     WEFT_ASSIGN_OR_RETURN(const ItemWrite write, rpc::FromProto(item));
     WEFT_RETURN_IF_ERROR(ValidateItem(write.record.item));
     WEFT_RETURN_IF_ERROR(family.space().FromParameters(write.record.parameters).status());
-    if (!DecodeItem(write.record.item.id, Encode(write.record)).ok()) std::abort();
+    if (!DecodeItem(write.record.item.id, Encode(write.record, NewVersion())).ok()) std::abort();
   }
   return absl::OkStatus();
 }

@@ -25,7 +25,7 @@ struct Subject {
 };
 
 void Try(std::span<const std::uint8_t> bytes) {
-  static const std::vector<std::string_view> kNames = PresetNames();
+  static const std::vector<std::string> kNames = PresetNames();
   static const std::vector<Subject> kSubjects(kNames.begin(), kNames.end());
   if (bytes.size() < 2) return;
   const Subject& subject = kSubjects[bytes[0] % kSubjects.size()];

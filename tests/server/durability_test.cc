@@ -55,8 +55,8 @@ class OnAFaultyDisk : public testing::Test {
 
   void Start() {
     service_.emplace(Must(AccessControl::Load({})), rpc::Limits{});
-    service_->Open(Must(OpenRocksStore(folder_ / "store", {.env = env_.get()})),
-                   Must(FolderSpool::Open(folder_ / "spool", 1)));
+    Must(service_->Open(Must(OpenRocksStore(folder_ / "store", {.env = env_.get()})),
+                        Must(FolderSpool::Open(folder_ / "spool", 1))));
     server_ = Must(GrpcServer::Start(*service_, "127.0.0.1:0"));
   }
   void Stop() {

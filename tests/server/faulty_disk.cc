@@ -66,7 +66,7 @@ class FaultyDisk::Folder : public rocksdb::FSDirectory {
 };
 
 void FaultyDisk::SetFault(IOStatus fault) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   fault_ = std::move(fault);
 }
 

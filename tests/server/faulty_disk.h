@@ -4,12 +4,12 @@
 #include <atomic>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include <rocksdb/env.h>
 #include <rocksdb/file_system.h>
 
+#include "base/mutex.h"
 #include "core/random.h"
 
 namespace weft::test {
@@ -57,12 +57,13 @@ class FaultyDisk : public rocksdb::FileSystemWrapper {
   // Runs `change` under the lock, unless there is a fault.
   template <typename Change>
   rocksdb::IOStatus Unless(Change change) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     return fault_.ok() ? change() : fault_;
   }
 
   std::atomic<bool> cut_during_write_ = false;
-  std::mutex mutex_;
+  Mutex
+      mutex_;  // It guards the rest, which are only touched through Unless while the store is open.
   rocksdb::IOStatus fault_;
   std::map<std::string, State> files_;
 };

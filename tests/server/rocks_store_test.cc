@@ -4,6 +4,7 @@
 
 #include <rocksdb/db.h>
 
+#include "server/collection/collections.h"
 #include "server/store/rocks/db.h"
 #include "tests/support/process.h"
 
@@ -46,10 +47,11 @@ TEST(RocksStore, GivesBackADroppedCollectionsSpaceEvenIfItStopsFirst) {
       total += std::max<std::intmax_t>(0, std::filesystem::file_size(file, gone));
     return total;
   };
-  auto store = Must(OpenRocksStore(folder.path()));
-  auto items = Must(store->Create(
+  auto store = Must(Collections::Load(Must(OpenRocksStore(folder.path()))));
+  Must(store->Create(
       {.name = "c", .recipe = Must(SignatureFamily::Create({.preset = "le-gaussian"})).recipe()},
       {}));
+  auto items = Must(store->Open("c"));
   std::vector<ItemWrite> writes(1000);
   for (int i = 0; i < 1000; ++i)
     writes[i] = {
@@ -60,7 +62,7 @@ TEST(RocksStore, GivesBackADroppedCollectionsSpaceEvenIfItStopsFirst) {
   items.reset();
   store.reset();
   ASSERT_GT(bytes(), 5000000);
-  store = Must(OpenRocksStore(folder.path()));
+  store = Must(Collections::Load(Must(OpenRocksStore(folder.path()))));
   WaitUntil([&] { return bytes() < 500000; });
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/random.h"
+#include "server/collection/collections.h"
 #include "server/collection/items.h"
 #include "server/store/rocks/store.h"
 #include "tests/support/process.h"
@@ -16,10 +17,11 @@ namespace {
 class SavedIndexTest : public testing::Test {
  protected:
   void SetUp() override {
-    store_ = Must(OpenRocksStore(folder_.path()));
-    items_ = Must(store_->Create(
+    collections_ = Must(Collections::Load(Must(OpenRocksStore(folder_.path()))));
+    Must(collections_->Create(
         {.name = "c", .recipe = Must(SignatureFamily::Create({.preset = "le-gaussian"})).recipe()},
         {}));
+    collection_ = Must(collections_->Open("c"));
     Put(0, 4000);
     WaitUntil([&] {
       return std::filesystem::exists(folder_ / "index/0") && Files().size() == 1 &&
@@ -43,18 +45,18 @@ class SavedIndexTest : public testing::Test {
                                    .height = 4,
                                    .parameters = {draw(), draw(), 0, 1 + draw(), 0, 0, 1, 0, 1}}});
     }
-    for (const absl::Status& status : items_->Write(writes)) Must(status);
+    for (const absl::Status& status : collection_->Write(writes)) Must(status);
   }
 
   std::vector<Path> Files() const { return FilesUnder(folder_ / "index"); }
-  IndexSnapshot Snapshot() const { return Must(items_->candidates().Snapshot()); }
+  IndexSnapshot Snapshot() const { return Must(collection_->Snapshot()); }
 
   std::vector<std::string> Answer() const {
-    const Signature query =
-        Must(items_->family().space().FromParameters(Must(GetItem(*items_, "7")).parameters));
+    const Signature query = Must(
+        collection_->family().space().FromParameters(Must(GetItem(*collection_, "7")).parameters));
     std::vector<std::string> answer;
     for (const std::size_t k : {10, 9999}) {
-      const SearchResult result = Must(items_->candidates().Nearest(query, {.k = k}));
+      const SearchResult result = Must(collection_->Nearest(query, {.k = k}));
       for (const auto& [entry, divergence] : result.hits)
         answer.push_back(fmt::format("{} {} {} {} {}", entry.item->id, entry.item->label,
                                      entry.item->metadata.size(),
@@ -64,32 +66,32 @@ class SavedIndexTest : public testing::Test {
   }
 
   void Reopen(const std::function<void()>& meanwhile = [] {}) {
-    items_.reset();
-    store_.reset();
+    collection_.reset();
+    collections_.reset();
     meanwhile();
-    store_ = Must(OpenRocksStore(folder_.path()));
-    items_ = Must(store_->Open("c"));
+    collections_ = Must(Collections::Load(Must(OpenRocksStore(folder_.path()))));
+    collection_ = Must(collections_->Open("c"));
   }
 
   Random random_{1};
   TempDir folder_;
-  std::unique_ptr<Store> store_;
-  std::shared_ptr<ItemStore> items_;
+  std::unique_ptr<Collections> collections_;
+  std::shared_ptr<Collection> collection_;
 };
 
 TEST_F(SavedIndexTest, IsReadAndThenCaughtUpWithLaterWrites) {
   for (int restart = 0; restart < 2; ++restart) {
     Put(4000 + (10 * restart), 4010 + (10 * restart));
-    Must(DeleteItem(*items_, std::to_string(restart)));
-    Must(UpdateItem(*items_, "7", [&](Item& item) { item.label += "!"; }));
+    Must(DeleteItem(*collection_, std::to_string(restart)));
+    Must(UpdateItem(*collection_, "7", [&](Item& item) { item.label += "!"; }));
     const auto before = Answer();
-    const std::uint64_t revision = Snapshot().revision();
+    const Revision revision = Must(collection_->records().ChangesSince({})).revision;
     Reopen();
     EXPECT_LE(Snapshot().unsketched(), 21);
-    EXPECT_EQ(Snapshot().revision(), revision);
+    EXPECT_EQ(Must(collection_->records().ChangesSince({})).revision, revision);
     EXPECT_EQ(Answer(), before);
   }
-  Must(store_->Drop("c", {}));
+  Must(collections_->Drop("c", {}));
   EXPECT_THAT(Files(), testing::IsEmpty());
 }
 

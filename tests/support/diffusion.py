@@ -14,4 +14,5 @@ if __name__ == "__main__":
     rows = json.loads(sys.argv[2])
     ids = sorted(rows[0])
     table = np.array([[row[name] for name in ids] for row in rows])
-    print(json.dumps(dict(zip(ids, -importlib.import_module("score").diffuse(table)[0]))))
+    relevance = -importlib.import_module("score").diffuse(table)[0]
+    print(json.dumps(dict(zip(ids, relevance, strict=True))))

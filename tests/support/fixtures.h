@@ -45,6 +45,8 @@ std::string Encoded(const cv::Mat& picture, const std::string& extension = ".png
 
 Path SourcePath(const std::string& relative);
 Path ProgramPath(const std::string& name);
+// The interpreter that has the tests' packages. scripts/install-python makes it.
+inline std::string Python() { return SourcePath(".venv/bin/python"); }
 // The public data sets and the oracle live beside the checkout, and not in it.
 Path SharedPath(const std::string& relative);
 // Each fails the test if it is false and WEFT_NEVER_SKIP is set.

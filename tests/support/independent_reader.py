@@ -54,7 +54,7 @@ def with_pypng(path: Path) -> tuple[Array, float]:
 
 def with_tifffile(path: Path) -> tuple[Array, float]:
     with tifffile.TiffFile(path) as file:
-        page = file.pages[0]
+        page = file.pages.first
         raw = bands_last(page.asarray(), page.axes)
         nodata = page.tags.valueof(GDAL_NODATA)
         has_alpha = any(kind > 0 for kind in page.extrasamples)
@@ -91,18 +91,19 @@ def with_tiff2rgba(path: Path) -> Array:
 def read_tiff(path: Path) -> tuple[Array, float]:
     """No one reader gets every kind of TIFF right."""
     with tifffile.TiffFile(path) as file:
-        page = file.pages[0]
+        page = file.pages.first
     bits, photometric, compression = page.bitspersample, page.photometric, page.compression
     if photometric == LOG_LUV:
         # Values reach 21, and the 24-bit form has steps of 1 %.
-        return from_colour(cv2.imread(str(path), cv2.IMREAD_UNCHANGED)[..., ::-1]), 0.1
+        return from_colour(np.asarray(cv2.imread(path, cv2.IMREAD_UNCHANGED))[..., ::-1]), 0.1
     if photometric == LOG_L:
         # This is the square root of the luminance, clipped at 1.
         root = with_tiff2rgba(path)[..., :3] * 255 / 256
         return from_colour(np.where(root < 0.995, root**2, np.nan)), 0.01
     if bits == 24:
         stored = path.read_bytes()
-        strips = b"".join(stored[at:at + n] for at, n in zip(page.dataoffsets, page.databytecounts))
+        spans = zip(page.dataoffsets, page.databytecounts, strict=True)
+        strips = b"".join(stored[at:at + n] for at, n in spans)
         raw = np.frombuffer(strips, np.uint8).reshape(-1, 3) @ [1, 1 << 8, 1 << 16]
         return from_colour(bands_last(raw.reshape(page.shape), page.axes) / (2**24 - 1)), 1e-6
     if bits in (8, 16, 32, 64) and photometric in (1, 2) and compression in TIFFFILE_CODECS:

@@ -4,6 +4,7 @@ import { box, choice, counted, field, form, page, panel, percent } from "../dom.
 import { Outlet } from "../outlet.js";
 import { Picker } from "../picker.js";
 import { bars } from "../plots.js";
+import { explained } from "../remedies.js";
 
 export const methodChoice = () =>
   choice("method", [
@@ -27,7 +28,7 @@ export async function classify({ collection, signal }) {
         results: [result],
         model,
       } = await call("Classify", request, control.signal);
-      if (result.error) throw new Error(result.error.message);
+      if (result.error) throw new Error(explained(result.error));
       /** @type {[string, number][]} */
       const scores = Object.entries(result.scores).filter(([, score]) => score > 0);
       return [

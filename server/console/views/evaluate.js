@@ -1,18 +1,16 @@
 import { stream } from "../api.js";
 import { box, counted, element, field, form, number, page, panel, percent } from "../dom.js";
 import { Outlet } from "../outlet.js";
-import { bars, confusion, precisionAndRecall } from "../plots.js";
+import { bars, plot } from "../plots.js";
 import { methodChoice } from "./classify.js";
-
-const MOST_CLASSES_DRAWN = 60;
 
 /** @type {(value: string, name: string) => HTMLElement} */
 const figure = (value, name) =>
   box("panel figure", element("strong", {}, value), box("soft", name));
 
-/** @param {any} scores */
-function report(scores) {
-  /** @type {{ label: string, arr: number, confusion: number[] }[]} */
+/** @param {any} response */
+function report({ evaluation: scores, precision_recall_svg, confusion_svg }) {
+  /** @type {{ label: string, arr: number }[]} */
   const classes = scores.classes;
   return [
     box(
@@ -29,14 +27,13 @@ function report(scores) {
     ),
     box(
       "cards large fit",
-      panel("Precision and recall", precisionAndRecall(scores.cutoffs)),
+      panel("Precision and recall", plot(precision_recall_svg, "Precision and recall")),
       panel(
         "Retrieval rate by label",
         bars(classes.toSorted((a, b) => b.arr - a.arr).map(({ label, arr }) => [label, arr])),
       ),
-      scores.accuracy &&
-        classes.length <= MOST_CLASSES_DRAWN &&
-        panel("What each label is taken for", confusion(classes)),
+      confusion_svg &&
+        panel("What each label is taken for", plot(confusion_svg, "Confusion matrix")),
     ),
   ];
 }
@@ -60,9 +57,10 @@ export async function evaluate({ collection, signal }) {
         splits: splits.valueAsNumber,
         train_fraction: share.valueAsNumber / 100,
         resample_rounds: 0,
+        with_plots: true,
       };
-      const [{ evaluation }] = await stream("Evaluate", [request], control);
-      return report(evaluation);
+      const [response] = await stream("Evaluate", [request], control);
+      return report(response);
     });
   return page(
     "Evaluate",

@@ -2,6 +2,15 @@
 
 UPDATE weft.format SET version = 2;
 
+-- The ids that each transaction changed, under the count that it took its slot of weft.revisions to.
+CREATE TABLE weft.changes (
+  generation int REFERENCES weft.collections (generation) ON DELETE CASCADE,
+  slot int,
+  writes bigint,
+  ids bytea[] NOT NULL,
+  PRIMARY KEY (generation, slot, writes)
+);
+
 CREATE TABLE weft.receipts (
   key bytea PRIMARY KEY,
   answer bytea NOT NULL,

@@ -1,27 +1,18 @@
-// One collection in PostgreSQL.
+// One collection's records in PostgreSQL.
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 #include "server/store/postgres/tables.h"
 
 namespace weft::postgres {
 
-class Items : public ItemStore, public CandidateSource {
+// It holds nothing but names, so any number of these may stand for one collection.
+class Items : public ItemStore, public SketchTables {
  public:
-  Items(std::shared_ptr<Pool> pool, int generation, CollectionInfo info, SignatureFamily family);
+  Items(std::shared_ptr<Pool> pool, Tables tables, bool keeps_originals)
+      : pool_(std::move(pool)), tables_(std::move(tables)), keeps_originals_(keeps_originals) {}
 
-  const Tables& tables() const { return tables_; }
-  // Takes in what another replica may have settled, from the collection's stored record.
-  absl::Status Refresh(std::string_view record);
-
-  CollectionInfo info() const override;
-  SignatureFamily family() const override;
-  absl::Status Settle(const Settlement& settlement) override;
-  const CandidateSource& candidates() const override { return *this; }
-  absl::StatusOr<std::size_t> Count() const override;
-  absl::StatusOr<std::map<std::string, std::size_t>> CountLabels() const override;
   absl::StatusOr<std::vector<std::optional<ItemRecord>>> GetMany(
       std::span<const std::string> ids) const override;
   absl::StatusOr<std::string> GetAttachment(std::string_view id, Attachment which) const override;
@@ -29,35 +20,25 @@ class Items : public ItemStore, public CandidateSource {
                                                const Filter& filter) const override;
   absl::StatusOr<std::vector<ItemWrite>> ListWhole(std::string_view after,
                                                    PageSize size) const override;
-  std::vector<absl::Status> Write(std::vector<ItemWrite> writes) override;
-  absl::StatusOr<std::optional<SceneRecord>> GetScene(std::string_view id) const override;
-  absl::StatusOr<std::vector<SceneRecord>> ListScenes(std::string_view after,
-                                                      std::size_t limit) const override;
+  absl::StatusOr<std::map<std::string, std::size_t>> CountLabels() const override;
+  std::vector<absl::Status> Write(std::span<const ItemWrite> writes,
+                                  const Sketching& sketching) override;
+  absl::StatusOr<Changes> ChangesSince(const Revision& since) const override;
+  absl::StatusOr<std::string> GetExtra(Extra kind, std::string_view name) const override;
+  absl::StatusOr<std::map<std::string, std::string>> ListExtras(Extra kind, std::string_view after,
+                                                                std::size_t limit) const override;
+  absl::Status PutExtra(Extra kind, std::string_view name, std::string_view value) override;
   absl::StatusOr<std::shared_ptr<void>> LockScene(const std::string& id) override;
-  absl::Status PutScene(const SceneRecord& scene) override;
-  absl::StatusOr<std::size_t> RemoveScene(std::string_view id,
-                                          const std::string& receipt_key) override;
-  absl::StatusOr<std::string> GetDerived(std::string_view name) const override;
-  absl::Status PutDerived(std::string_view name, std::string_view data) override;
+  absl::StatusOr<std::vector<std::string>> RemoveScene(std::string_view id,
+                                                       const std::string& receipt_key) override;
 
-  absl::StatusOr<SearchResult> Nearest(const Signature& query,
-                                       const SearchOptions& options) const override;
-  absl::StatusOr<IndexSnapshot> Snapshot() const override;
+  absl::Status Search(const std::function<absl::Status(SketchSearch&)>& search) const override;
+  absl::Status Refit(const Sketching& sketching, const std::stop_token& stop) override;
 
  private:
-  absl::StatusOr<std::string> GetExtra(const char* kind, std::string_view name) const;
-  absl::Status PutExtra(const char* kind, std::string_view name, std::string_view value);
-
-  std::shared_ptr<Pool> pool_;
-
-  mutable std::mutex info_mutex_;
-  CollectionInfo info_;
-  SignatureFamily family_;
-
-  Tables tables_;
-
-  mutable std::mutex snapshot_mutex_;  // Held while the items are read, so that they are read once.
-  mutable std::optional<IndexSnapshot> snapshot_;
+  const std::shared_ptr<Pool> pool_;
+  const Tables tables_;
+  const bool keeps_originals_;
 };
 
 }  // namespace weft::postgres

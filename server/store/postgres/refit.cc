@@ -9,7 +9,10 @@ namespace {
 
 // Below this, a replica reads all the items and scans them.
 constexpr std::int64_t kFewestItems = 1000;
-constexpr int kGrowth = 7, kItemsAtOnce = 64;
+// As in the index in memory, a basis is refitted when the collection has grown eightfold.
+constexpr int kGrowth = 7;
+// Each takes a lock, and a session has room for 64 on average.
+constexpr int kItemsAtOnce = 64;
 
 absl::Status Postpone(Session& session, const Tables& tables, std::int64_t writes) {
   return session.Run(
@@ -17,8 +20,8 @@ absl::Status Postpone(Session& session, const Tables& tables, std::int64_t write
       {tables.generation(), Parameter::Number(writes)});
 }
 
-absl::StatusOr<std::shared_ptr<const Sketcher>> FitBasis(Session& session, const Tables& tables,
-                                                         std::int64_t count) {
+absl::StatusOr<Sketching::NewBasis> FitBasis(Session& session, const Tables& tables,
+                                             const Sketching& sketching, std::int64_t count) {
   // Versions are random, so this is a fair sample that the shards can take.
   WEFT_ASSIGN_OR_RETURN(
       const std::vector<ItemRecord> records,
@@ -26,25 +29,18 @@ absl::StatusOr<std::shared_ptr<const Sketcher>> FitBasis(Session& session, const
           fmt::format(
               "SELECT id, record FROM {} WHERE (version >> 1) % $1::bigint = 0 ORDER BY version",
               tables.items()),
-          {Parameter::Number((count / Sketcher::kSample) + 1)})));
+          {Parameter::Number((count / sketching.sample_size()) + 1)})));
   if (records.empty()) return Aborted("its items were deleted meanwhile");
-  std::vector<Signature> signatures(records.size());
-  std::vector<const float*> sample(records.size());
-  for (std::size_t i = 0; i < records.size(); ++i) {
-    WEFT_ASSIGN_OR_RETURN(signatures[i], tables.space().FromParameters(records[i].parameters));
-    sample[i] = signatures[i].data();
-  }
-  return Sketcher::Fit(tables.space(), sample);
+  return sketching.Fit(records);
 }
 
 absl::Status AddBasis(Session& session, const Tables& tables, std::int64_t basis,
-                      const Sketcher& sketcher, std::int64_t count) {
+                      const Sketching::NewBasis& fitted, std::int64_t count) {
   WEFT_RETURN_IF_ERROR(tables.LockForWriting(session, true).status());
   WEFT_RETURN_IF_ERROR(session.Run(
       "CALL weft.create_sketches($1, $2, $3)",
-      {tables.generation(), Parameter::Number(basis), Parameter::Number(sketcher.size())}));
-  WEFT_RETURN_IF_ERROR(
-      tables.PutExtra(session, "basis", std::to_string(basis), sketcher.ToBytes()));
+      {tables.generation(), Parameter::Number(basis), Parameter::Number(fitted.dimension)}));
+  WEFT_RETURN_IF_ERROR(tables.PutExtra(session, "basis", std::to_string(basis), fitted.bytes));
   WEFT_RETURN_IF_ERROR(
       session.Run("UPDATE weft.collections SET next_basis = $2 WHERE generation = $1",
                   {tables.generation(), Parameter::Number(basis)}));
@@ -52,7 +48,7 @@ absl::Status AddBasis(Session& session, const Tables& tables, std::int64_t basis
 }
 
 // Returns the new basis, or 0 if none is due.
-absl::StatusOr<int> Begin(Session& session, const Tables& tables) {
+absl::StatusOr<int> Begin(Session& session, const Tables& tables, const Sketching& sketching) {
   WEFT_ASSIGN_OR_RETURN(
       const Rows state,
       session.Query("SELECT next_basis, (SELECT count(*) + 1 FROM weft.extras WHERE generation = "
@@ -64,19 +60,20 @@ absl::StatusOr<int> Begin(Session& session, const Tables& tables) {
   WEFT_ASSIGN_OR_RETURN(const Rows counted,
                         session.Query("SELECT count(*) FROM " + tables.items()));
   const std::int64_t count = counted.Integer(0, 0), basis = state.Integer(0, 1);
-  if (count < kFewestItems || !tables.space().has_surrogates()) {
+  if (count < kFewestItems || sketching.sample_size() == 0) {
     WEFT_RETURN_IF_ERROR(
         Postpone(session, tables, count < kFewestItems ? kFewestItems / 20 : kGrowth * count));
     return 0;
   }
-  WEFT_ASSIGN_OR_RETURN(const auto sketcher, FitBasis(session, tables, count));
+  WEFT_ASSIGN_OR_RETURN(const auto fitted, FitBasis(session, tables, sketching, count));
   WEFT_RETURN_IF_ERROR(session.Transact(
-      [&](Session& within) { return AddBasis(within, tables, basis, *sketcher, count); }));
+      [&](Session& within) { return AddBasis(within, tables, basis, fitted, count); }));
   return basis;
 }
 
 // Sketches those of `ids` that no writer has.
-absl::Status Fill(Session& session, const Tables& tables, int basis, std::vector<std::string> ids) {
+absl::Status Fill(Session& session, const Tables& tables, int basis, const Sketching& sketching,
+                  std::vector<std::string> ids) {
   WEFT_RETURN_IF_ERROR(tables.LockForWriting(session).status());
   WEFT_RETURN_IF_ERROR(tables.LockItems(session, ids));
   WEFT_ASSIGN_OR_RETURN(const Rows done,
@@ -84,8 +81,14 @@ absl::Status Fill(Session& session, const Tables& tables, int basis, std::vector
                                                   tables.sketches(basis)),
                                       {Parameter::ByteStrings(ids)}));
   for (int row = 0; row < done.size(); ++row) std::erase(ids, done.Bytes(row, 0));
-  WEFT_ASSIGN_OR_RETURN(const std::vector<ItemRecord> records, tables.Read(session, ids));
-  return tables.InsertSketches(session, basis, records);
+  WEFT_ASSIGN_OR_RETURN(std::vector<ItemRecord> records, tables.Read(session, ids));
+  std::vector<ItemWrite> writes(records.size());
+  std::vector<const ItemWrite*> pointers(records.size());
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    writes[i].record = std::move(records[i]);
+    pointers[i] = &writes[i];
+  }
+  return tables.InsertSketches(session, basis, pointers, sketching);
 }
 
 // A search that still names the old table fails to find it, and then looks up the new one.
@@ -100,12 +103,14 @@ absl::Status Switch(Session& session, const Tables& tables) {
 
 }  // namespace
 
-absl::Status Refit(const Pool& pool, const Tables& tables, const std::stop_token& stop) {
+absl::Status RefitSketches(const Pool& pool, const Tables& tables, const Sketching& sketching,
+                           const std::stop_token& stop) {
   WEFT_ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, pool.Dedicated());
   WEFT_ASSIGN_OR_RETURN(const Rows locked,
                         session->Query("SELECT pg_try_advisory_lock($1, $2)::int",
                                        {Parameter::Number(+Tables::kRefit), tables.generation()}));
-  WEFT_ASSIGN_OR_RETURN(const int basis, locked.Integer(0, 0) == 0 ? 0 : Begin(*session, tables));
+  WEFT_ASSIGN_OR_RETURN(const int basis,
+                        locked.Integer(0, 0) == 0 ? 0 : Begin(*session, tables, sketching));
   if (basis == 0) return absl::OkStatus();
   for (std::string after;;) {
     if (stop.stop_requested()) return absl::OkStatus();
@@ -118,8 +123,8 @@ absl::Status Refit(const Pool& pool, const Tables& tables, const std::stop_token
     std::vector<std::string> ids(page.size());
     for (int row = 0; row < page.size(); ++row) ids[row] = page.Bytes(row, 0);
     after = ids.back();
-    WEFT_RETURN_IF_ERROR(
-        session->Transact([&](Session& within) { return Fill(within, tables, basis, ids); }));
+    WEFT_RETURN_IF_ERROR(session->Transact(
+        [&](Session& within) { return Fill(within, tables, basis, sketching, ids); }));
   }
   WEFT_RETURN_IF_ERROR(session->Transact([&](Session& within) { return Switch(within, tables); }));
   spdlog::info("searches of '{}' now use basis {}", tables.name(), basis);

@@ -7,9 +7,9 @@
 
 namespace weft::postgres {
 
-// Does nothing if another replica is at it, and goes on from where one that stopped left off.
-// Writers fill both tables from the moment the new one exists. Searches move to it once it is
-// whole.
-absl::Status Refit(const Pool& pool, const Tables& tables, const std::stop_token& stop);
+// As SketchTables::Refit. Writers fill both tables from the moment the new one exists. Searches
+// move to it once it is whole.
+absl::Status RefitSketches(const Pool& pool, const Tables& tables, const Sketching& sketching,
+                           const std::stop_token& stop);
 
 }  // namespace weft::postgres

@@ -186,15 +186,14 @@ bool Session::Idle() {
 absl::Status Pool::Use(const std::function<absl::Status(Session&)>& work) {
   WEFT_ASSIGN_OR_RETURN(const Gate::Permit permit, gate_.Enter(1, [] { return false; }));
   std::unique_ptr<Session> session;
-  for (const std::scoped_lock lock(mutex_); !idle_.empty() && session == nullptr;
-       idle_.pop_back()) {
+  for (const MutexLock lock(mutex_); !idle_.empty() && session == nullptr; idle_.pop_back()) {
     if (idle_.back()->Idle()) session = std::move(idle_.back());
   }
   if (session == nullptr) {
     WEFT_ASSIGN_OR_RETURN(session, Session::Connect(url_));
   }
   absl::Status status = work(*session);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   idle_.push_back(std::move(session));
   if (const auto cause = status.GetPayload(kCausePayload)) {
     trouble_ = {.cause = std::string(*cause),
@@ -204,8 +203,24 @@ absl::Status Pool::Use(const std::function<absl::Status(Session&)>& work) {
   return status;
 }
 
+void Pool::RunWhenPossible(std::string sql) {
+  const MutexLock lock(mutex_);
+  waiting_.insert(std::move(sql));
+}
+
+void Pool::RunWhatIsWaiting() {
+  std::set<std::string> statements;
+  {
+    const MutexLock lock(mutex_);
+    statements.swap(waiting_);
+  }
+  for (const std::string& sql : statements) {
+    if (!Query(sql).ok()) RunWhenPossible(sql);
+  }
+}
+
 std::optional<Trouble> Pool::trouble() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return trouble_;
 }
 
@@ -218,7 +233,7 @@ void Pool::CheckWhetherWritesWork() {
         "(SELECT count(*) FROM weft.shards)); DELETE FROM weft.probe; UPDATE weft.format SET "
         "version = version");
   });
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (probed.ok()) trouble_.reset();
 }
 

@@ -6,12 +6,13 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/status.h"
 #include "server/guard/gate.h"
 #include "server/trouble.h"
@@ -90,20 +91,26 @@ class Pool {
   // A session outside the pool, for a lock that is held while other work goes on.
   absl::StatusOr<std::unique_ptr<Session>> Dedicated() const { return Session::Connect(url_); }
 
+  // Keeps a statement until RunWhatIsWaiting succeeds with it.
+  void RunWhenPossible(std::string sql);
+  void RunWhatIsWaiting();
+
   // Why the database last refused a write, until a probe finds that it takes them again.
   std::optional<Trouble> trouble() const;
   void CheckWhetherWritesWork();
 
  private:
+  // Several replicas fit in PostgreSQL's default limit of 100 connections.
   static constexpr std::size_t kSessions = 16;
 
   absl::Status Use(const std::function<absl::Status(Session&)>& work);
 
   std::string url_;
   Gate gate_{"queries waiting for PostgreSQL", kSessions, 4096};
-  mutable std::mutex mutex_;
-  std::optional<Trouble> trouble_;
-  std::vector<std::unique_ptr<Session>> idle_;
+  mutable Mutex mutex_;
+  std::optional<Trouble> trouble_ ABSL_GUARDED_BY(mutex_);
+  std::set<std::string> waiting_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::unique_ptr<Session>> idle_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weft::postgres

@@ -1,18 +1,12 @@
 #include "server/store/postgres/store.h"
 
-#include <map>
-#include <mutex>
-#include <set>
 #include <utility>
 
-#include <fmt/format.h>
-#include <spdlog/spdlog.h>
-
+#include "base/remedy.h"
 #include "server/periodic.h"
 #include "server/store/codec.h"
 #include "server/store/postgres/items.h"
 #include "server/store/postgres/reconcile.h"
-#include "server/store/postgres/refit.h"
 #include "server/store/postgres/set_up.h"
 
 namespace weft::postgres {
@@ -20,17 +14,18 @@ namespace {
 
 class SharedStore : public Store {
  public:
-  explicit SharedStore(std::shared_ptr<Pool> pool)
-      : pool_(std::move(pool)),
-        reconciler_(*pool_),
-        upkeep_(RunPeriodically(std::chrono::milliseconds(500),
-                                std::bind_front(&SharedStore::KeepUp, this))) {}
+  explicit SharedStore(std::shared_ptr<Pool> pool) : pool_(std::move(pool)), reconciler_(*pool_) {}
 
-  absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info,
-                                                    const Receipt& receipt) override {
-    WEFT_RETURN_IF_ERROR(SignatureFamily::Create(info.recipe).status());
+  void StartUpkeep() override {
+    upkeep_ = RunPeriodically(std::chrono::milliseconds(500), [this](const std::stop_token&) {
+      pool_->CheckWhetherWritesWork();
+      pool_->RunWhatIsWaiting();
+      reconciler_.RunIfDue();
+    });
+  }
+
+  absl::Status Create(const CollectionInfo& info, const Receipt& receipt) override {
     const std::string record = Encode(CollectionRecord{.info = info});
-    std::int64_t generation = 0;
     const auto create = [&](Session& session) -> absl::Status {
       WEFT_ASSIGN_OR_RETURN(
           const Rows rows,
@@ -40,25 +35,52 @@ class SharedStore : public Store {
               "WHERE name = $1) ON CONFLICT DO NOTHING RETURNING generation",
               {Parameter::Bytes(info.name), Parameter::Bytes(record)}));
       if (rows.size() == 0) return NameIsTaken(info.name);
-      generation = rows.Integer(0, 0);
       for (const char* step : {"CALL weft.create_items($1)", "CALL weft.label_parts($1)"})
-        WEFT_RETURN_IF_ERROR(session.Run(step, {Parameter::Number(generation)}));
+        WEFT_RETURN_IF_ERROR(session.Run(step, {Parameter::Number(rows.Integer(0, 0))}));
       return AddReceipt(session, receipt);
     };
-    WEFT_RETURN_IF_ERROR(pool_->Transact(create));
-    return ItemsOf(info.name, generation, record);
+    return pool_->Transact(create);
   }
 
-  absl::StatusOr<std::shared_ptr<ItemStore>> Open(std::string_view name) const override {
-    return Find(name);
+  absl::StatusOr<StoredCollection> Find(std::string_view name) const override {
+    WEFT_ASSIGN_OR_RETURN(
+        const Rows rows,
+        pool_->Query("SELECT name, generation, record, 0 FROM weft.collections WHERE name = $1",
+                     {Parameter::Bytes(name)}));
+    if (rows.size() == 0) return NoSuchCollection(name);
+    return CollectionOf(rows, 0);
   }
 
-  absl::StatusOr<std::vector<std::string>> Names() const override {
-    WEFT_ASSIGN_OR_RETURN(const Rows rows,
-                          pool_->Query("SELECT name FROM weft.collections ORDER BY name"));
-    std::vector<std::string> names(rows.size());
-    for (int row = 0; row < rows.size(); ++row) names[row] = rows.Bytes(row, 0);
-    return names;
+  absl::StatusOr<std::vector<StoredCollection>> List() const override {
+    WEFT_ASSIGN_OR_RETURN(
+        const Rows rows,
+        pool_->Query("SELECT name, generation, record, (next_basis <> 0 OR refit_at <= "
+                     "weft.revision(generation))::int FROM weft.collections ORDER BY name"));
+    std::vector<StoredCollection> all(rows.size());
+    for (int row = 0; row < rows.size(); ++row) all[row] = CollectionOf(rows, row);
+    return all;
+  }
+
+  absl::StatusOr<CollectionInfo> Update(const StoredCollection& collection,
+                                        const std::function<void(CollectionInfo&)>& edit) override {
+    const Parameter generation = Parameter::Number(collection.generation);
+    CollectionRecord record;
+    const auto update = [&](Session& session) -> absl::Status {
+      WEFT_ASSIGN_OR_RETURN(
+          const Rows rows,
+          session.Query(
+              "SELECT record FROM weft.collections WHERE generation = $1 FOR NO KEY UPDATE",
+              {generation}));
+      if (rows.size() == 0) return NoSuchCollection(collection.name);
+      WEFT_ASSIGN_OR_RETURN(record, DecodeCollection(collection.name, rows.Bytes(0, 0)));
+      edit(record.info);
+      WEFT_RETURN_IF_ERROR(
+          session.Run("UPDATE weft.collections SET record = $2 WHERE generation = $1",
+                      {generation, Parameter::Bytes(Encode(record))}));
+      return session.Run("CALL weft.label_parts($1)", {generation});
+    };
+    WEFT_RETURN_IF_ERROR(pool_->Transact(update));
+    return record.info;
   }
 
   absl::Status Drop(std::string_view name, const Receipt& receipt) override {
@@ -67,7 +89,7 @@ class SharedStore : public Store {
                             session.Query("SELECT generation FROM weft.collections WHERE name = $1",
                                           {Parameter::Bytes(name)}));
       if (rows.size() == 0) return NoSuchCollection(name);
-      const Tables tables(std::string(name), static_cast<int>(rows.Integer(0, 0)), nullptr);
+      const Tables tables(std::string(name), static_cast<int>(rows.Integer(0, 0)));
       WEFT_ASSIGN_OR_RETURN(const Bases bases, tables.LockForWriting(session, true));
       for (const std::string& table : tables.AllOf(bases))
         WEFT_RETURN_IF_ERROR(Tables::Drop(session, table));
@@ -98,87 +120,34 @@ class SharedStore : public Store {
   }
 
   absl::StatusOr<Backups*> backups() override {
-    return FailedPrecondition(
-        "this server keeps its collections in PostgreSQL; back up and restore the coordinator and "
-        "each shard with pg_basebackup or pg_dump, or use `weft export`");
+    return Advise(
+        FailedPrecondition("this server keeps its collections in PostgreSQL; back up and restore "
+                           "the coordinator and each shard with pg_basebackup or pg_dump"),
+        remedy::kExport);
   }
 
  private:
-  absl::StatusOr<std::shared_ptr<Items>> Find(std::string_view name) const {
-    WEFT_ASSIGN_OR_RETURN(const auto found, Select("name = $1", {Parameter::Bytes(name)}));
-    if (found.empty()) return NoSuchCollection(name);
-    return found.front();
+  // The row has the name, the generation, the record, and whether a refit is due.
+  StoredCollection CollectionOf(const Rows& rows, int row) const {
+    const std::string name(rows.Bytes(row, 0));
+    const auto generation = static_cast<int>(rows.Integer(row, 1));
+    absl::StatusOr<CollectionRecord> record = DecodeCollection(name, rows.Bytes(row, 2));
+    const auto items = std::make_shared<Items>(pool_, Tables(name, generation),
+                                               !record.ok() || record->info.keep_originals);
+    using Info = absl::StatusOr<std::shared_ptr<const CollectionInfo>>;
+    return {.name = name,
+            .generation = static_cast<std::uint64_t>(generation),
+            .info = record.ok()
+                        ? Info(std::make_shared<const CollectionInfo>(std::move(record->info)))
+                        : Info(record.status()),
+            .items = items,
+            .sketch_tables = items.get(),
+            .refit_is_due = rows.Integer(row, 3) != 0};
   }
 
-  absl::StatusOr<std::vector<std::shared_ptr<Items>>> Select(
-      const std::string& condition, const std::vector<Parameter>& parameters = {}) const {
-    WEFT_ASSIGN_OR_RETURN(
-        const Rows rows,
-        pool_->Query("SELECT name, generation, record FROM weft.collections WHERE " + condition +
-                         " ORDER BY name",
-                     parameters));
-    std::vector<std::shared_ptr<Items>> all;
-    for (int row = 0; row < rows.size(); ++row) {
-      const auto items = ItemsOf(rows.Bytes(row, 0), rows.Integer(row, 1), rows.Bytes(row, 2));
-      // One that is damaged must not keep the others from their upkeep.
-      if (items.ok()) all.push_back(*items);
-      if (!items.ok() && rows.size() == 1) return items.status();
-    }
-    return all;
-  }
-
-  // The same object each time, as it holds the bases and the snapshot.
-  absl::StatusOr<std::shared_ptr<Items>> ItemsOf(std::string_view name, std::int64_t generation,
-                                                 std::string_view record) const {
-    const std::scoped_lock lock(mutex_);
-    if (const auto known = known_.find(generation); known != known_.end()) {
-      WEFT_RETURN_IF_ERROR(known->second->Refresh(record));
-      return known->second;
-    }
-    WEFT_ASSIGN_OR_RETURN(CollectionRecord stored, DecodeCollection(name, record));
-    WEFT_ASSIGN_OR_RETURN(SignatureFamily family,
-                          About(name, SignatureFamily::Create(stored.info.recipe)));
-    return known_[generation] = std::make_shared<Items>(pool_, generation, std::move(stored.info),
-                                                        std::move(family));
-  }
-
-  // Any replica may have dropped them.
-  void ForgetTheDropped() {
-    const absl::StatusOr<Rows> living = pool_->Query("SELECT generation FROM weft.collections");
-    if (!living.ok()) return;
-    std::set<std::int64_t> generations;
-    for (int row = 0; row < living->size(); ++row) generations.insert(living->Integer(row, 0));
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(known_, [&](const auto& known) { return !generations.contains(known.first); });
-  }
-
-  void PayRevisions() {
-    std::unique_lock lock(mutex_);
-    const auto known = known_;
-    lock.unlock();
-    for (const auto& [generation, items] : known) items->tables().PayRevision(*pool_);
-  }
-
-  void KeepUp(const std::stop_token& stop) {
-    pool_->CheckWhetherWritesWork();
-    reconciler_.RunIfDue();
-    ForgetTheDropped();
-    PayRevisions();
-    // Readiness reports a database that is away.
-    for (const auto& items : Select("next_basis <> 0 OR refit_at <= weft.revision(generation)")
-                                 .value_or(std::vector<std::shared_ptr<Items>>())) {
-      const absl::Status status = Refit(*pool_, items->tables(), stop);
-      if (!status.ok() && !absl::IsUnavailable(status) && !absl::IsNotFound(status))
-        spdlog::warn("the sketches of '{}' were not refitted: {}", items->tables().name(),
-                     MessageOf(status));
-    }
-  }
-
-  std::shared_ptr<Pool> pool_;
+  const std::shared_ptr<Pool> pool_;
   Reconciler reconciler_;
-  mutable std::mutex mutex_;
-  mutable std::map<std::int64_t, std::shared_ptr<Items>> known_;  // By generation.
-  std::jthread upkeep_;
+  std::jthread upkeep_;  // It is last, so that it stops first.
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <absl/random/random.h>
 #include <fmt/format.h>
 #include <xxhash.h>
 
@@ -11,7 +10,9 @@
 
 namespace weft::postgres {
 
-std::string VectorText(const Sketch& sketch) { return fmt::format("[{}]", fmt::join(sketch, ",")); }
+std::string VectorText(const StoredSketch& sketch) {
+  return fmt::format("[{}]", fmt::join(sketch, ","));
+}
 
 absl::Status AddReceipt(Session& session, const Receipt& receipt) {
   if (receipt.key.empty()) return absl::OkStatus();
@@ -85,17 +86,18 @@ absl::Status Tables::Drop(Session& session, const std::string& table) {
 }
 
 absl::Status Tables::InsertSketches(Session& session, int basis,
-                                    std::span<const ItemRecord> records) const {
-  if (basis == 0 || records.empty()) return absl::OkStatus();
-  WEFT_ASSIGN_OR_RETURN(const auto sketcher, SketcherOf(session, basis));
+                                    std::span<const ItemWrite* const> writes,
+                                    const Sketching& sketching) const {
+  if (basis == 0 || writes.empty()) return absl::OkStatus();
+  const StoredBasis stored = BasisOf(session, basis);
   std::vector<std::string> ids, vectors;
   FilterColumns columns;
-  for (const ItemRecord& record : records) {
-    WEFT_ASSIGN_OR_RETURN(const Signature row, space_->FromParameters(record.parameters));
-    const std::optional<Sketch> sketch = sketcher->Of(row.data());
-    ids.push_back(record.item.id);
+  for (const ItemWrite* write : writes) {
+    WEFT_ASSIGN_OR_RETURN(const std::optional<StoredSketch> sketch,
+                          sketching.SketchOf(*write, stored));
+    ids.push_back(write->record.item.id);
     vectors.push_back(sketch ? VectorText(*sketch) : "");
-    columns.Add(record.item);
+    columns.Add(write->record.item);
   }
   return session.Run(
       fmt::format("INSERT INTO {} SELECT id, nullif(sketch, '')::vector, tags::bigint[], "
@@ -107,28 +109,10 @@ absl::Status Tables::InsertSketches(Session& session, int basis,
        Parameter::Texts(columns.numbers), Parameter::Texts(columns.bounds)});
 }
 
-absl::Status Tables::AddToRevision(Session& session, std::size_t writes) const {
-  thread_local absl::InsecureBitGen random;
-  return session.Run(
-      "INSERT INTO weft.revisions AS old VALUES ($1, $2, $3) ON CONFLICT (generation, slot) DO "
-      "UPDATE SET writes = old.writes + excluded.writes",
-      {generation(), Parameter::Number(absl::Uniform(random, 0, 64)), Parameter::Number(writes)});
-}
-
-void Tables::PayRevision(Pool& pool) const {
-  if (owes_revision_.exchange(false) &&
-      !pool.Transact([&](Session& session) { return AddToRevision(session, 1); }).ok())
-    OweRevision();
-}
-
-absl::StatusOr<std::shared_ptr<const Sketcher>> Tables::SketcherOf(Session& session,
-                                                                   int basis) const {
-  if (const std::scoped_lock lock(mutex_); sketchers_.contains(basis)) return sketchers_[basis];
-  WEFT_ASSIGN_OR_RETURN(const std::string bytes, GetExtra(session, "basis", std::to_string(basis)));
-  const std::shared_ptr<const Sketcher> sketcher = Sketcher::FromBytes(*space_, bytes);
-  if (sketcher == nullptr) return DataLoss("the basis of the sketches of '{}' is damaged", name_);
-  const std::scoped_lock lock(mutex_);
-  return sketchers_[basis] = sketcher;
+StoredBasis Tables::BasisOf(Session& session, int number) const {
+  return {.number = number, .read = [this, &session, number] {
+            return GetExtra(session, "basis", std::to_string(number));
+          }};
 }
 
 absl::StatusOr<std::string> Tables::GetExtra(Session& session, const char* kind,

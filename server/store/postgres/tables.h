@@ -1,16 +1,11 @@
 // One collection's tables, and the steps that transactions on them are made of.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
-#include <map>
-#include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "core/search/sketcher.h"
 #include "server/store/postgres/session.h"
 #include "server/store/store.h"
 
@@ -21,20 +16,17 @@ struct Bases {
   int current = 0, next = 0;
 };
 
-// Thread-safe.
+// It is immutable.
 class Tables {
  public:
   // The first half of an advisory lock's key. The schema has 0.
   enum Lock : std::uint8_t { kWrites = 1, kRefit };
 
-  // `space` must outlive this. Only sketches need it.
-  Tables(std::string name, int generation, const ModelSpace* space)
-      : name_(std::move(name)), generation_(generation), space_(space) {}
+  Tables(std::string name, int generation) : name_(std::move(name)), generation_(generation) {}
 
   const std::string& name() const { return name_; }
-  const ModelSpace& space() const { return *space_; }
   Parameter generation() const { return Parameter::Number(generation_); }
-  // Made of numbers only, so they may be written into SQL.
+  // These names are made of numbers only, so they may be written into SQL.
   std::string items() const { return fmt::format("weft.items_{}", generation_); }
   std::string attachments() const { return fmt::format("weft.attachments_{}", generation_); }
   std::string sketches(int basis) const {
@@ -48,7 +40,7 @@ class Tables {
   absl::StatusOr<Bases> LockForWriting(Session& session, bool alone = false) const;
 
   std::int64_t LockKeyOf(std::string_view id) const;
-  // Before a transaction first reads a shard, as it sees no later change there.
+  // Call it before a transaction first reads a shard, as it sees no later change there.
   absl::Status LockItems(Session& session, const std::vector<std::string>& ids) const;
 
   std::string SelectByIds() const {
@@ -62,16 +54,12 @@ class Tables {
                              const std::vector<std::string>& ids);
   // Its parts on the shards go at the next sweep.
   static absl::Status Drop(Session& session, const std::string& table);
-  absl::Status InsertSketches(Session& session, int basis,
-                              std::span<const ItemRecord> records) const;
-  absl::Status AddToRevision(Session& session, std::size_t writes) const;
-  // After a write that may have reached a shard without being counted. Call Pay again and again.
-  void OweRevision() const { owes_revision_ = true; }
-  void PayRevision(Pool& pool) const;
+  absl::Status InsertSketches(Session& session, int basis, std::span<const ItemWrite* const> writes,
+                              const Sketching& sketching) const;
+  // The result reads through `session`.
+  StoredBasis BasisOf(Session& session, int number) const;
 
-  absl::StatusOr<std::shared_ptr<const Sketcher>> SketcherOf(Session& session, int basis) const;
-
-  // Of weft.extras. One that is missing is empty.
+  // These two read and write weft.extras. A value that is missing is empty.
   absl::StatusOr<std::string> GetExtra(Session& session, const char* kind,
                                        std::string_view name) const;
   absl::Status PutExtra(Session& session, const char* kind, std::string_view name,
@@ -80,17 +68,12 @@ class Tables {
  private:
   std::string name_;
   int generation_;
-  const ModelSpace* space_;
-
-  mutable std::atomic<bool> owes_revision_ = false;
-  mutable std::mutex mutex_;
-  mutable std::map<int, std::shared_ptr<const Sketcher>> sketchers_;
 };
 
 // Does nothing if the receipt has no key.
 absl::Status AddReceipt(Session& session, const Receipt& receipt);
 
 // As pgvector reads it.
-std::string VectorText(const Sketch& sketch);
+std::string VectorText(const StoredSketch& sketch);
 
 }  // namespace weft::postgres

@@ -12,6 +12,6 @@ absl::Status CheckIdLength(std::string_view id);
 
 // As ItemStore::Write.
 std::vector<absl::Status> WriteItems(Pool& pool, const Tables& tables,
-                                     std::vector<ItemWrite> writes);
+                                     std::span<const ItemWrite> writes, const Sketching& sketching);
 
 }  // namespace weft::postgres

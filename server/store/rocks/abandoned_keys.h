@@ -4,12 +4,13 @@
 // fails an assertion, and so ends the program.
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 
 #include <rocksdb/compaction_filter.h>
+
+#include "base/mutex.h"
 
 namespace weft {
 
@@ -17,15 +18,15 @@ namespace weft {
 class AbandonedKeys : public rocksdb::CompactionFilter {
  public:
   void Add(const std::string& prefix) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     prefixes_.insert(prefix);
   }
   void Remove(const std::string& prefix) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     prefixes_.erase(prefix);
   }
   std::optional<std::string> Any() const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     return prefixes_.empty() ? std::nullopt : std::optional(*prefixes_.begin());
   }
 
@@ -43,14 +44,14 @@ class AbandonedKeys : public rocksdb::CompactionFilter {
 
  private:
   Decision Decide(std::string_view key) const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto after = prefixes_.upper_bound(key);
     return after != prefixes_.begin() && key.starts_with(*std::prev(after)) ? Decision::kRemove
                                                                             : Decision::kKeep;
   }
 
-  mutable std::mutex mutex_;
-  std::set<std::string, std::less<>> prefixes_;
+  mutable Mutex mutex_;
+  std::set<std::string, std::less<>> prefixes_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace weft

@@ -10,6 +10,7 @@
 #include <rocksdb/utilities/backup_engine.h>
 #include <spdlog/spdlog.h>
 
+#include "base/remedy.h"
 #include "server/store/rocks/inspection.h"
 
 namespace weft {
@@ -30,7 +31,7 @@ absl::Status FromBackup(const rocksdb::Status& status) {
 }
 
 absl::Status NoSuchBackup() {
-  return NotFound("there is no such backup; `weft backups` lists those that exist");
+  return Advise(NotFound("there is no such backup"), remedy::kListBackups);
 }
 
 template <typename Engine>
@@ -246,9 +247,11 @@ absl::StatusOr<std::vector<std::string>> RocksBackups::Restore(const RestoreJob&
   progress.Begin("verifying the backup", 1);
   const absl::StatusOr<OpenBackup> backup = OpenBackup::Verified(*engine, id);
   if (absl::IsDataLoss(backup.status())) {
-    return DataLoss("{} is damaged: {}; `weft verify` shows which backups are whole",
-                    job.backup == 0 ? fmt::format("the newest backup, {},", id) : "the backup",
-                    MessageOf(backup.status()));
+    return Advise(
+        DataLoss("{} is damaged: {}",
+                 job.backup == 0 ? fmt::format("the newest backup, {},", id) : "the backup",
+                 MessageOf(backup.status())),
+        remedy::kVerifyBackups);
   }
   WEFT_RETURN_IF_ERROR(backup.status());
   return copy_in_(*backup->db, job, progress);

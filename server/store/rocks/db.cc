@@ -187,16 +187,16 @@ absl::Status RocksDb::OpenWritable(const StandIns& stand_ins) {
     const rocksdb::Status removed = options_.env->DeleteFile(folder_ / name);
     if (!removed.IsPathNotFound()) WEFT_RETURN_IF_ERROR(FromRocks(removed));
   }
-  const bool is_new = opened->raw().GetLatestSequenceNumber() == 0;
   {
     const MutexLock lock(mutex_);
     instance_.swap(opened);
     failure_ = absl::OkStatus();
     changed_.NotifyAll();
   }
-  // Even an empty write shows a later inspection where the tables end and the log begins.
+  // Format 1 has only less, so saying so is the whole migration. The write also shows a later
+  // inspection where the tables end and the log begins.
   rocksdb::WriteBatch batch;
-  if (is_new) batch.Put(keys::kFormat, std::to_string(kRocksFormat));
+  batch.Put(keys::kFormat, std::to_string(kRocksFormat));
   return Write(batch);
 }
 

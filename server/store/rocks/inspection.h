@@ -53,6 +53,6 @@ absl::StatusOr<Inspection> Inspect(const rocksdb::Options& options,
                                    const std::vector<LogFile>& logs);
 
 // The format that this build writes. docs/storage.md describes it.
-inline constexpr int kRocksFormat = 1;
+inline constexpr int kRocksFormat = 2;
 
 }  // namespace weft

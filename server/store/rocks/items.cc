@@ -3,68 +3,62 @@
 #include <array>
 #include <utility>
 
+#include "server/store/codec.h"
 #include "server/store/rocks/keys.h"
 #include "server/store/rocks/receipts.h"
 #include "server/store/rocks/salvage.h"
 
 namespace weft {
 
-using keys::kDerived, keys::kFraming, keys::kItem, keys::kOriginal, keys::kRevision, keys::kScene,
+using keys::kDerived, keys::kRegion, keys::kItem, keys::kOriginal, keys::kRevision, keys::kScene,
     keys::kThumbnail;
 
-RocksItems::RocksItems(std::shared_ptr<RocksDb> db, CollectionRecord record, SignatureFamily family)
-    : db_(std::move(db)),
-      name_(record.info.name),
-      prefix_(keys::Prefix(record.generation)),
-      space_(family.space()),
-      record_(std::move(record)),
-      family_(std::move(family)),
-      index_(space_),
-      saved_(*db_, prefix_, record_.generation) {}
+namespace {
 
-absl::StatusOr<std::shared_ptr<RocksItems>> RocksItems::Load(std::shared_ptr<RocksDb> db,
-                                                             CollectionRecord record) {
-  WEFT_ASSIGN_OR_RETURN(SignatureFamily family, SignatureFamily::Create(record.info.recipe));
+char KeyKindOf(Extra kind) { return kind == Extra::kScene ? kScene : kDerived; }
+
+}  // namespace
+
+RocksItems::RocksItems(std::shared_ptr<RocksDb> db, std::string name, std::uint64_t generation,
+                       std::string record)
+    : db_(std::move(db)),
+      name_(std::move(name)),
+      generation_(generation),
+      prefix_(keys::Prefix(generation)),
+      record_(std::move(record)) {}
+
+absl::StatusOr<std::shared_ptr<RocksItems>> RocksItems::Open(std::shared_ptr<RocksDb> db,
+                                                             std::string name,
+                                                             std::uint64_t generation,
+                                                             std::string record) {
   std::shared_ptr<RocksItems> items(
-      new RocksItems(std::move(db), std::move(record), std::move(family)));
-  WEFT_ASSIGN_OR_RETURN(const std::uint64_t revision,
+      new RocksItems(std::move(db), std::move(name), generation, std::move(record)));
+  WEFT_ASSIGN_OR_RETURN(items->revision_,
                         items->db_->instance()->GetCounter(items->Key(kRevision, "")));
-  WEFT_RETURN_IF_ERROR(items->LoadIndex(revision));
+  // A save that was cut short may have left a file.
+  WEFT_ASSIGN_OR_RETURN(const std::string saved, items->GetOrEmpty(keys::kIndexFile, ""));
+  RemoveIndexFiles(*items->db_, generation, saved);
   return items;
 }
 
+absl::Status RocksItems::PutRecord(const std::string& record) {
+  const ExclusiveLock alone(writes_);
+  rocksdb::WriteBatch batch;
+  batch.Put(keys::Collection(name_), record);
+  WEFT_RETURN_IF_ERROR(db_->Commit(batch));
+  record_ = record;
+  return absl::OkStatus();
+}
+
 absl::Status RocksItems::Drop(const Receipt& receipt) {
-  const std::scoped_lock lock(drop_mutex_);
+  const ExclusiveLock alone(writes_);
   rocksdb::WriteBatch batch;
   batch.Delete(keys::Collection(name_));
   AddReceipt(receipt, batch);
   WEFT_RETURN_IF_ERROR(db_->Commit(batch, RocksDb::Purpose::kRemove));
   dropped_ = true;
   db_->Abandon(prefix_);
-  saved_.RemoveFiles();
-  return absl::OkStatus();
-}
-
-CollectionInfo RocksItems::info() const {
-  const std::scoped_lock lock(record_mutex_);
-  return record_.info;
-}
-
-SignatureFamily RocksItems::family() const {
-  const std::scoped_lock lock(record_mutex_);
-  return family_;
-}
-
-absl::Status RocksItems::Settle(const Settlement& settlement) {
-  // Held over the sync, which happens at most twice in a collection's life.
-  const std::scoped_lock lock(record_mutex_);
-  CollectionRecord record = record_;
-  SignatureFamily family = family_;
-  WEFT_ASSIGN_OR_RETURN(const bool news, settlement.ApplyTo(record.info, family));
-  if (!news) return absl::OkStatus();
-  WEFT_RETURN_IF_ERROR(Put(keys::Collection(name_), Encode(record)));
-  record_ = std::move(record);
-  family_ = std::move(family);
+  RemoveIndexFiles(*db_, generation_);
   return absl::OkStatus();
 }
 
@@ -90,7 +84,7 @@ absl::StatusOr<std::vector<std::optional<ItemRecord>>> RocksItems::GetMany(
 }
 
 absl::StatusOr<std::string> RocksItems::GetAttachment(std::string_view id, Attachment which) const {
-  return GetOrEmpty(std::array{kThumbnail, kOriginal, kFraming}.at(static_cast<int>(which)), id);
+  return GetOrEmpty(std::array{kThumbnail, kOriginal, kRegion}.at(static_cast<int>(which)), id);
 }
 
 absl::StatusOr<std::vector<ItemRecord>> RocksItems::List(std::string_view after, std::size_t limit,
@@ -119,7 +113,7 @@ absl::StatusOr<std::vector<ItemWrite>> RocksItems::ListWhole(std::string_view af
     bytes += record.size();
     for (const auto& [kind, into] : {std::pair(kThumbnail, &whole.thumbnail),
                                      {kOriginal, &whole.original},
-                                     {kFraming, &whole.framing}}) {
+                                     {kRegion, &whole.encoded_region}}) {
       WEFT_ASSIGN_OR_RETURN(auto value, db->Get(Key(kind, id), moment.snapshot()));
       *into = std::move(value).value_or("");
       bytes += into->size();
@@ -130,143 +124,130 @@ absl::StatusOr<std::vector<ItemWrite>> RocksItems::ListWhole(std::string_view af
   return UnlessDropped(std::move(page));
 }
 
-absl::StatusOr<Index::Change> RocksItems::Stage(ItemWrite& write,
-                                                rocksdb::WriteBatch& batch) const {
+absl::StatusOr<std::map<std::string, std::size_t>> RocksItems::CountLabels() const {
+  std::map<std::string, std::size_t> counts;
+  const auto count = [&](std::string_view id, std::string_view bytes) -> absl::StatusOr<bool> {
+    WEFT_ASSIGN_OR_RETURN(const ItemRecord record, DecodeItem(id, bytes));
+    ++counts[record.item.label];
+    return true;
+  };
+  WEFT_RETURN_IF_ERROR(db_->instance()->Scan(Key(kItem, ""), "", count));
+  return UnlessDropped(std::move(counts));
+}
+
+absl::Status RocksItems::Stage(const ItemWrite& write, rocksdb::WriteBatch& batch) const {
   const std::string& id = write.record.item.id;
-  WEFT_ASSIGN_OR_RETURN(const std::optional<ItemRecord> stored, Get(id));
-  if ((stored ? stored->version : kAbsent) != write.record.version) {
-    return ChangedMeanwhile(id);
-  }
-  Index::Change change{.item = write.record.item};
+  WEFT_ASSIGN_OR_RETURN(const auto found, GetMany({&id, 1}));
+  const std::optional<ItemRecord>& stored = found.front();
+  if ((stored ? stored->version : kAbsent) != write.record.version) return ChangedMeanwhile(id);
   if (write.kind == ItemWrite::Kind::kRemove) {
     StageRemoval(id, batch);
-    return change;
+  } else {
+    batch.Put(Key(kItem, id), Encode(write.record, NewVersion()));
   }
-  WEFT_ASSIGN_OR_RETURN(change.signature, space_.FromParameters(write.record.parameters));
-  write.record.version = NewVersion();
-  batch.Put(Key(kItem, id), Encode(write.record));
   if (write.kind == ItemWrite::Kind::kPut) {
     batch.Put(Key(kThumbnail, id), write.thumbnail);
     if (stored || !write.original.empty()) batch.Put(Key(kOriginal, id), write.original);
-    if (stored || !write.framing.empty()) batch.Put(Key(kFraming, id), write.framing);
+    if (stored || !write.encoded_region.empty()) batch.Put(Key(kRegion, id), write.encoded_region);
   }
-  return change;
+  AddReceipt(write.receipt, batch);
+  return absl::OkStatus();
 }
 
-std::vector<absl::Status> RocksItems::Write(std::vector<ItemWrite> writes) {
-  const std::string record = [this] {
-    const std::scoped_lock lock(record_mutex_);
-    return Encode(record_);
-  }();
-  const std::shared_lock not_dropping(drop_mutex_);
-  std::vector<absl::Status> statuses(writes.size(),
-                                     dropped_ ? NoSuchCollection(name_) : absl::OkStatus());
-  if (dropped_) return statuses;
-  std::vector<std::string> ids;
-  ids.reserve(writes.size());
-  for (const ItemWrite& write : writes) ids.push_back(write.record.item.id);
-  const KeyLocks::Guard guard(item_locks_, ids);
+void RocksItems::StageRemoval(std::string_view id, rocksdb::WriteBatch& batch) const {
+  for (const char kind : {kItem, kThumbnail, kOriginal, kRegion}) batch.Delete(Key(kind, id));
+}
 
+std::vector<absl::Status> RocksItems::Write(std::span<const ItemWrite> writes,
+                                            const Sketching& /*sketching*/) {
+  std::vector<std::string> ids(writes.size());
+  std::ranges::transform(writes, ids.begin(),
+                         [](const auto& write) { return write.record.item.id; });
+  const SharedLock writing(writes_);
+  const KeyLocks::Guard guard(item_locks_, ids);
+  std::vector<absl::Status> statuses(writes.size());
   absl::flat_hash_set<std::string_view> seen;
   for (std::size_t i = 0; i < writes.size();) {
     const std::size_t first = i;
     rocksdb::WriteBatch batch;
-    std::vector<Index::Change> changes;
+    std::vector<std::string> staged;
     RocksDb::Purpose purpose = RocksDb::Purpose::kRemove;
     for (; i < writes.size() && batch.GetDataSize() < db_->batch_limit(); ++i) {
-      absl::StatusOr<Index::Change> change =
-          seen.insert(ids[i]).second ? Stage(writes[i], batch) : WrittenTwice(ids[i]);
-      statuses[i] = change.status();
-      if (!change.ok()) continue;
-      changes.push_back(*std::move(change));
-      AddReceipt(writes[i].receipt, batch);
+      statuses[i] = seen.insert(ids[i]).second ? Stage(writes[i], batch) : WrittenTwice(ids[i]);
+      if (!statuses[i].ok()) continue;
+      staged.push_back(ids[i]);
       if (writes[i].kind != ItemWrite::Kind::kRemove) purpose = RocksDb::Purpose::kAdd;
     }
-    if (changes.empty()) continue;
-    NoteCollection(name_, record, batch);
-    const absl::Status committed = Commit(batch, std::move(changes), purpose);
+    if (staged.empty()) continue;
+    const absl::Status committed = Commit(batch, staged, purpose);
     for (absl::Status& status : std::span(statuses).subspan(first, i - first))
       status.Update(committed);
   }
   return statuses;
 }
 
-void RocksItems::StageRemoval(std::string_view id, rocksdb::WriteBatch& batch) const {
-  for (const char kind : {kItem, kThumbnail, kOriginal, kFraming}) batch.Delete(Key(kind, id));
-}
-
-absl::Status RocksItems::Commit(rocksdb::WriteBatch& batch, std::vector<Index::Change> changes,
+absl::Status RocksItems::Commit(rocksdb::WriteBatch& batch, std::span<const std::string> ids,
                                 RocksDb::Purpose purpose) {
-  const std::size_t count = changes.size();
-  AddToCounter(batch, Key(kRevision, ""), count);
-  for (const Index::Change& change : changes) saved_.NoteChange(change.item.id, batch);
+  NoteCollection(name_, record_, batch);
+  AddToCounter(batch, Key(kRevision, ""), ids.size());
+  const std::string changes = Key(keys::kChange, keys::RevisionText(revision_));
+  for (const std::string& id : ids) batch.Put(changes + id, "");
   WEFT_RETURN_IF_ERROR(db_->Commit(batch, purpose));
-  index_.Apply(std::move(changes), count);
+  revision_ += ids.size();
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::optional<SceneRecord>> RocksItems::GetScene(std::string_view id) const {
-  WEFT_ASSIGN_OR_RETURN(const std::string bytes, GetOrEmpty(kScene, id));
-  if (bytes.empty()) return std::optional<SceneRecord>();
-  return DecodeScene(id, bytes);
+absl::StatusOr<std::string> RocksItems::GetExtra(Extra kind, std::string_view name) const {
+  return GetOrEmpty(KeyKindOf(kind), name);
 }
 
-absl::StatusOr<std::vector<SceneRecord>> RocksItems::ListScenes(std::string_view after,
-                                                                std::size_t limit) const {
-  std::vector<SceneRecord> scenes;
-  const auto visit = [&](std::string_view id, std::string_view bytes) -> absl::StatusOr<bool> {
-    if (id == after) return true;
-    WEFT_ASSIGN_OR_RETURN(scenes.emplace_back(), DecodeScene(id, bytes));
-    return scenes.size() < limit;
+absl::StatusOr<std::map<std::string, std::string>> RocksItems::ListExtras(Extra kind,
+                                                                          std::string_view after,
+                                                                          std::size_t limit) const {
+  std::map<std::string, std::string> extras;
+  const auto visit = [&](std::string_view name, std::string_view value) {
+    if (name != after) extras.emplace(name, value);
+    return extras.size() < limit;
   };
-  WEFT_RETURN_IF_ERROR(db_->instance()->Scan(Key(kScene, ""), after, visit));
-  return UnlessDropped(std::move(scenes));
+  WEFT_RETURN_IF_ERROR(db_->instance()->Scan(Key(KeyKindOf(kind), ""), after, visit));
+  return UnlessDropped(std::move(extras));
 }
 
-absl::Status RocksItems::PutScene(const SceneRecord& scene) {
-  return Put(Key(kScene, scene.id), Encode(scene));
-}
-
-absl::StatusOr<std::size_t> RocksItems::RemoveScene(std::string_view id,
-                                                    const std::string& receipt_key) {
-  const std::scoped_lock alone(drop_mutex_);
-  if (dropped_) return NoSuchCollection(name_);
+absl::Status RocksItems::PutExtra(Extra kind, std::string_view name, std::string_view value) {
   rocksdb::WriteBatch batch;
-  batch.Delete(Key(kScene, id));
-  std::vector<Index::Change> changes;
-  const std::string start = std::string(id) + '#';
-  const auto remove = [&](std::string_view rest, std::string_view bytes) -> absl::StatusOr<bool> {
-    WEFT_ASSIGN_OR_RETURN(ItemRecord record, DecodeItem(start + std::string(rest), bytes));
-    // A plain file may have been given such an id too.
-    if (record.item.placement == nullptr || record.item.placement->scene != id) return true;
-    StageRemoval(record.item.id, batch);
-    changes.push_back({.item = {.id = std::move(record.item.id)}});
-    return true;
-  };
-  WEFT_RETURN_IF_ERROR(db_->instance()->Scan(Key(kItem, start), "", remove));
-  const std::size_t count = changes.size();
-  AddReceipt({.key = receipt_key, .answer = std::to_string(count)}, batch);
-  WEFT_RETURN_IF_ERROR(Commit(batch, std::move(changes), RocksDb::Purpose::kRemove));
-  return count;
-}
-
-absl::StatusOr<std::string> RocksItems::GetDerived(std::string_view name) const {
-  return GetOrEmpty(kDerived, name);
-}
-
-absl::Status RocksItems::PutDerived(std::string_view name, std::string_view data) {
-  return Put(Key(kDerived, name), data);
-}
-
-absl::Status RocksItems::Put(const std::string& key, std::string_view value) {
-  rocksdb::WriteBatch batch;
-  batch.Put(key, value);
+  batch.Put(Key(KeyKindOf(kind), name), value);
   return CommitUnlessDropped(batch);
 }
 
 absl::Status RocksItems::CommitUnlessDropped(rocksdb::WriteBatch& batch) {
-  const std::shared_lock not_dropping(drop_mutex_);
+  const SharedLock writing(writes_);
   return dropped_ ? NoSuchCollection(name_) : db_->Commit(batch);
+}
+
+absl::StatusOr<std::shared_ptr<void>> RocksItems::LockScene(const std::string& id) {
+  return UnlessDropped<std::shared_ptr<void>>(
+      std::make_shared<KeyLocks::Guard>(scene_locks_, std::vector{id}));
+}
+
+absl::StatusOr<std::vector<std::string>> RocksItems::RemoveScene(std::string_view id,
+                                                                 const std::string& receipt_key) {
+  const ExclusiveLock alone(writes_);
+  if (dropped_) return NoSuchCollection(name_);
+  rocksdb::WriteBatch batch;
+  batch.Delete(Key(kScene, id));
+  std::vector<std::string> ids;
+  const std::string start = std::string(id) + '#';
+  const auto remove = [&](std::string_view rest, std::string_view bytes) -> absl::StatusOr<bool> {
+    WEFT_ASSIGN_OR_RETURN(const ItemRecord record, DecodeItem(start + std::string(rest), bytes));
+    // A plain file may have been given such an id too.
+    if (record.item.placement != nullptr && record.item.placement->scene == id)
+      StageRemoval(ids.emplace_back(record.item.id), batch);
+    return true;
+  };
+  WEFT_RETURN_IF_ERROR(db_->instance()->Scan(Key(kItem, start), "", remove));
+  AddReceipt({.key = receipt_key, .answer = std::to_string(ids.size())}, batch);
+  WEFT_RETURN_IF_ERROR(Commit(batch, ids, RocksDb::Purpose::kRemove));
+  return ids;
 }
 
 }  // namespace weft

@@ -1,43 +1,34 @@
-// One collection in the embedded store, with its index in memory.
+// One collection's records in the embedded store.
 #pragma once
 
 #include <atomic>
-
 #include <memory>
-#include <mutex>
 
 #include "server/key_locks.h"
-#include "server/store/codec.h"
+#include "server/shared_mutex.h"
 #include "server/store/rocks/db.h"
-#include "server/store/rocks/saved_index.h"
 #include "server/store/store.h"
-#include "server/writer_first_mutex.h"
 
 namespace weft {
 
-class RocksItems : public ItemStore, public CandidateSource {
+// Each write also notes its item's id under the current revision, in the same batch. ChangesSince
+// reads those notes, and saving an index forgets the ones that its file has made needless.
+class RocksItems : public ItemStore, public IndexFiles {
  public:
-  // Reads the saved index, and the items that it lacks.
-  static absl::StatusOr<std::shared_ptr<RocksItems>> Load(std::shared_ptr<RocksDb> db,
-                                                          CollectionRecord record);
+  // `record` is the collection's own, encoded.
+  static absl::StatusOr<std::shared_ptr<RocksItems>> Open(std::shared_ptr<RocksDb> db,
+                                                          std::string name,
+                                                          std::uint64_t generation,
+                                                          std::string record);
+  // Deletes the saved index of a generation, but for the file named `kept`.
+  static void RemoveIndexFiles(const RocksDb& db, std::uint64_t generation,
+                               const std::string& kept = "");
 
-  const std::string& prefix() const { return prefix_; }
-
+  // Replaces the collection's record.
+  absl::Status PutRecord(const std::string& record);
   // Removes the collection's record and all its data, once the writes under way have ended.
   absl::Status Drop(const Receipt& receipt);
 
-  // The upkeep of the index. Each is called again and again, by one thread.
-  void MaintainIndex(const std::stop_token& stop);
-  void SaveIndexIfDue(const std::stop_token& stop);
-
-  CollectionInfo info() const override;
-  SignatureFamily family() const override;
-  absl::Status Settle(const Settlement& settlement) override;
-  const CandidateSource& candidates() const override { return *this; }
-  absl::StatusOr<std::size_t> Count() const override { return index_.Snapshot().size(); }
-  absl::StatusOr<std::map<std::string, std::size_t>> CountLabels() const override {
-    return index_.Snapshot().CountLabels();
-  }
   absl::StatusOr<std::vector<std::optional<ItemRecord>>> GetMany(
       std::span<const std::string> ids) const override;
   absl::StatusOr<std::string> GetAttachment(std::string_view id, Attachment which) const override;
@@ -45,27 +36,26 @@ class RocksItems : public ItemStore, public CandidateSource {
                                                const Filter& filter) const override;
   absl::StatusOr<std::vector<ItemWrite>> ListWhole(std::string_view after,
                                                    PageSize size) const override;
-  std::vector<absl::Status> Write(std::vector<ItemWrite> writes) override;
-  absl::StatusOr<std::optional<SceneRecord>> GetScene(std::string_view id) const override;
-  absl::StatusOr<std::vector<SceneRecord>> ListScenes(std::string_view after,
-                                                      std::size_t limit) const override;
-  absl::StatusOr<std::shared_ptr<void>> LockScene(const std::string& id) override {
-    return std::make_shared<KeyLocks::Guard>(scene_locks_, std::vector{id});
-  }
-  absl::Status PutScene(const SceneRecord& scene) override;
-  absl::StatusOr<std::size_t> RemoveScene(std::string_view id,
-                                          const std::string& receipt_key) override;
-  absl::StatusOr<std::string> GetDerived(std::string_view name) const override;
-  absl::Status PutDerived(std::string_view name, std::string_view data) override;
+  absl::StatusOr<std::map<std::string, std::size_t>> CountLabels() const override;
+  std::vector<absl::Status> Write(std::span<const ItemWrite> writes,
+                                  const Sketching& sketching) override;
+  absl::StatusOr<Changes> ChangesSince(const Revision& since) const override;
+  absl::StatusOr<std::string> GetExtra(Extra kind, std::string_view name) const override;
+  absl::StatusOr<std::map<std::string, std::string>> ListExtras(Extra kind, std::string_view after,
+                                                                std::size_t limit) const override;
+  absl::Status PutExtra(Extra kind, std::string_view name, std::string_view value) override;
+  absl::StatusOr<std::shared_ptr<void>> LockScene(const std::string& id) override;
+  absl::StatusOr<std::vector<std::string>> RemoveScene(std::string_view id,
+                                                       const std::string& receipt_key) override;
 
-  absl::StatusOr<SearchResult> Nearest(const Signature& query,
-                                       const SearchOptions& options) const override {
-    return index_.Snapshot().Nearest(query.data(), options);
-  }
-  absl::StatusOr<IndexSnapshot> Snapshot() const override { return index_.Snapshot(); }
+  absl::StatusOr<std::optional<File>> LastSaved() const override;
+  absl::Status Save(
+      const Revision& revision, std::size_t bytes,
+      const std::function<absl::Status(const std::filesystem::path&)>& write) override;
 
  private:
-  RocksItems(std::shared_ptr<RocksDb> db, CollectionRecord record, SignatureFamily family);
+  RocksItems(std::shared_ptr<RocksDb> db, std::string name, std::uint64_t generation,
+             std::string record);
 
   // What is read of a dropped collection may be only part of it.
   template <typename T>
@@ -76,35 +66,26 @@ class RocksItems : public ItemStore, public CandidateSource {
 
   std::string Key(char kind, std::string_view name) const;
   absl::StatusOr<std::string> GetOrEmpty(char kind, std::string_view name) const;
-  absl::Status LoadIndex(std::uint64_t revision);
-
-  absl::Status Put(const std::string& key, std::string_view value);
   absl::Status CommitUnlessDropped(rocksdb::WriteBatch& batch);
+
+  absl::Status Stage(const ItemWrite& write, rocksdb::WriteBatch& batch) const;
   void StageRemoval(std::string_view id, rocksdb::WriteBatch& batch) const;
-  // Syncs `batch`, and then shows `changes` to searches.
-  absl::Status Commit(rocksdb::WriteBatch& batch, std::vector<Index::Change> changes,
-                      RocksDb::Purpose purpose);
-  absl::StatusOr<Index::Change> Stage(ItemWrite& write, rocksdb::WriteBatch& batch) const;
+  // Syncs `batch`, which changes the items `ids`.
+  absl::Status Commit(rocksdb::WriteBatch& batch, std::span<const std::string> ids,
+                      RocksDb::Purpose purpose) ABSL_SHARED_LOCKS_REQUIRED(writes_);
+  absl::Status ForgetChangesBefore(std::uint64_t revision);
 
-  std::shared_ptr<RocksDb> db_;
-  std::string name_, prefix_;
-  const ModelSpace& space_;
+  const std::shared_ptr<RocksDb> db_;
+  const std::string name_;
+  const std::uint64_t generation_;
+  const std::string prefix_;
 
-  mutable std::mutex record_mutex_;
-  CollectionRecord record_;
-  SignatureFamily family_;
-
-  Index index_;
-  SavedIndex saved_;
-  std::uint64_t saved_revision_ = 0;  // The saved index is as good as one of this revision.
-  std::atomic<std::uint64_t> maintained_revision_ = 0;  // The last that MaintainIndex finished.
-  std::atomic<int> quiet_rounds_ = 0;                   // Its calls since the revision last rose.
-
-  // Held from a write's version check until the index has it, so the two always agree.
-  KeyLocks item_locks_;
+  KeyLocks item_locks_;  // An item's is held from the check of its version until its write is done.
   KeyLocks scene_locks_;
-  // Writes share it. Removing a scene or the collection, and starting an epoch, take it alone.
-  WriterFirstMutex drop_mutex_;
+  // Writes of items share it. Whatever must see none under way holds it alone.
+  mutable SharedMutex writes_;
+  std::string record_ ABSL_GUARDED_BY(writes_);
+  std::atomic<std::uint64_t> revision_ = 0;
   std::atomic<bool> dropped_ = false;
 };
 

@@ -17,11 +17,15 @@ inline constexpr std::string_view kCollections = "c/";
 inline constexpr std::string_view kReceipts = "r/";
 
 // The byte that follows a collection's prefix, and says what the key holds.
-inline constexpr char kItem = 'i', kThumbnail = 't', kOriginal = 'o', kFraming = 'f', kScene = 's',
+inline constexpr char kItem = 'i', kThumbnail = 't', kOriginal = 'o', kRegion = 'f', kScene = 's',
                       kDerived = 'd', kRevision = 'r', kIndexFile = 'x', kChange = 'u';
 
 // A kChange key has a revision of this many hexadecimal digits before its id.
 inline constexpr std::size_t kRevisionDigits = 16;
+
+inline std::string RevisionText(std::uint64_t revision) {
+  return fmt::format("{:0{}x}", revision, kRevisionDigits);
+}
 
 inline std::string Collection(std::string_view name) {
   return std::string(kCollections).append(name);

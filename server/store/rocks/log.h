@@ -1,4 +1,4 @@
-// The framing of RocksDB's write-ahead logs and manifests.
+// The encoded_region of RocksDB's write-ahead logs and manifests.
 //
 // After a bad checksum RocksDB's own reader skips the rest of a 32 KiB block, so it cannot tell a
 // torn last write from damage that has acknowledged writes behind it. This reader finds every

@@ -10,10 +10,9 @@ class Env;
 namespace weft {
 
 struct RocksOptions {
-  std::filesystem::path backups;  // Without it there are none.
+  std::filesystem::path backups;  // The folder for backups. Without it there are none.
   bool salvage = false;           // Opens a store whose log is damaged, with all that is intact.
-  bool upkeep = true;             // Of indexes and of free space, in the background.
-  rocksdb::Env* env = nullptr;    // For tests that bring their own file system.
+  rocksdb::Env* env = nullptr;    // Tests bring their own file system.
 };
 
 }  // namespace weft

@@ -66,7 +66,7 @@ std::map<std::size_t, keys::Parts> KeysIn(std::string_view bytes) {
 bool IsAttachment(const Operation& operation) {
   const auto parts = keys::Parts::Of(operation.key);
   return parts && (parts->kind == keys::kThumbnail || parts->kind == keys::kOriginal ||
-                   parts->kind == keys::kFraming);
+                   parts->kind == keys::kRegion);
 }
 
 // What can be trusted of a part of a batch: its notes, and each item that is put with all of its
@@ -207,8 +207,8 @@ class Rescue {
     }
     if (!attached && content_hashes_[item] != record.content_hash) {
       record.content_hash = kLostContent;
-      write.value = Encode(record);
-      for (const char kind : {keys::kThumbnail, keys::kOriginal, keys::kFraming}) {
+      write.value = Encode(record, record.version);
+      for (const char kind : {keys::kThumbnail, keys::kOriginal, keys::kRegion}) {
         key.kind = kind;
         batch_.Delete(key.Key());
       }

@@ -1,13 +1,14 @@
 #include "server/store/rocks/store.h"
 
 #include <map>
-#include <mutex>
 #include <set>
 #include <utility>
 
 #include <absl/cleanup/cleanup.h>
 
+#include "base/remedy.h"
 #include "server/periodic.h"
+#include "server/store/codec.h"
 #include "server/store/rocks/backups.h"
 #include "server/store/rocks/items.h"
 #include "server/store/rocks/keys.h"
@@ -58,23 +59,20 @@ class RocksStore : public Store {
       backups_.emplace(*db_, backups, std::bind_front(&RocksStore::CopyIn, this));
   }
 
-  absl::Status LoadAll() {
+  absl::Status Load() {
     const auto load = [this](std::string_view name,
-                             std::string_view bytes) -> absl::StatusOr<bool> {
-      WEFT_ASSIGN_OR_RETURN(CollectionRecord record, DecodeCollection(name, bytes));
-      WEFT_ASSIGN_OR_RETURN(collections_[std::string(name)],
-                            About(name, RocksItems::Load(db_, std::move(record))));
+                             std::string_view record) -> absl::StatusOr<bool> {
+      WEFT_ASSIGN_OR_RETURN(const StoredCollection collection,
+                            CollectionOf(name, std::string(record)));
+      Remember(collection);
       return true;
     };
     WEFT_RETURN_IF_ERROR(db_->instance()->Scan(keys::kCollections, "", load));
-    WEFT_RETURN_IF_ERROR(AbandonDropped());
-    db_->StartCompacting();
-    return absl::OkStatus();
+    return AbandonDropped();
   }
 
-  void StartUpkeep() {
-    maintainer_ = ForEachCollection(&RocksItems::MaintainIndex);
-    saver_ = ForEachCollection(&RocksItems::SaveIndexIfDue);
+  void StartUpkeep() override {
+    db_->StartCompacting();
     reclaimer_ = RunPeriodically(std::chrono::seconds(1), std::bind_front(&RocksDb::Reclaim, db_));
     // After a failure the receipts stay until the next time.
     receipt_sweeper_ = RunPeriodically(std::chrono::hours(1), [this](const std::stop_token&) {
@@ -82,42 +80,52 @@ class RocksStore : public Store {
     });
   }
 
-  absl::StatusOr<std::shared_ptr<ItemStore>> Create(const CollectionInfo& info,
-                                                    const Receipt& receipt) override {
-    const std::scoped_lock changing(change_mutex_);
-    if (Find(info.name) != nullptr) return NameIsTaken(info.name);
+  absl::Status Create(const CollectionInfo& info, const Receipt& receipt) override {
+    const MutexLock changing(change_mutex_);
+    if (Find(info.name).ok()) return NameIsTaken(info.name);
     CollectionRecord record{.info = info};
     WEFT_ASSIGN_OR_RETURN(record.generation, db_->instance()->GetCounter(keys::kGenerations));
-    WEFT_ASSIGN_OR_RETURN(std::shared_ptr<RocksItems> items, RocksItems::Load(db_, record));
     rocksdb::WriteBatch batch;
-    batch.Put(keys::Collection(info.name), Encode(record));
     AddToCounter(batch, keys::kGenerations, 1);
     AddReceipt(receipt, batch);
-    WEFT_RETURN_IF_ERROR(db_->Commit(batch));
-    const std::scoped_lock lock(map_mutex_);
-    return collections_[info.name] = std::move(items);
+    return Publish({record}, batch);
   }
 
-  absl::StatusOr<std::shared_ptr<ItemStore>> Open(std::string_view name) const override {
-    if (auto items = Find(name)) return items;
-    return NoSuchCollection(name);
+  absl::StatusOr<StoredCollection> Find(std::string_view name) const override {
+    const MutexLock lock(map_mutex_);
+    const auto found = collections_.find(name);
+    if (found == collections_.end()) return NoSuchCollection(name);
+    return found->second;
   }
 
-  absl::StatusOr<std::vector<std::string>> Names() const override {
-    const std::scoped_lock lock(map_mutex_);
-    std::vector<std::string> names;
-    names.reserve(collections_.size());
-    for (const auto& [name, items] : collections_) names.push_back(name);
-    return names;
+  absl::StatusOr<std::vector<StoredCollection>> List() const override {
+    const MutexLock lock(map_mutex_);
+    std::vector<StoredCollection> all;
+    all.reserve(collections_.size());
+    for (const auto& [name, collection] : collections_) all.push_back(collection);
+    return all;
+  }
+
+  absl::StatusOr<CollectionInfo> Update(const StoredCollection& collection,
+                                        const std::function<void(CollectionInfo&)>& edit) override {
+    const MutexLock changing(change_mutex_);
+    WEFT_ASSIGN_OR_RETURN(StoredCollection now, Find(collection.name));
+    if (now.generation != collection.generation) return NoSuchCollection(collection.name);
+    WEFT_RETURN_IF_ERROR(now.info.status());
+    CollectionRecord record{.info = **now.info, .generation = now.generation};
+    edit(record.info);
+    WEFT_RETURN_IF_ERROR(ItemsOf(now).PutRecord(Encode(record)));
+    now.info = std::make_shared<const CollectionInfo>(record.info);
+    Remember(now);
+    return record.info;
   }
 
   absl::Status Drop(std::string_view name, const Receipt& receipt) override {
-    const std::scoped_lock changing(change_mutex_);
-    const std::shared_ptr<RocksItems> items = Find(name);
-    if (items == nullptr) return NoSuchCollection(name);
-    WEFT_RETURN_IF_ERROR(items->Drop(receipt));
-    const std::scoped_lock lock(map_mutex_);
-    collections_.erase(std::string(name));
+    const MutexLock changing(change_mutex_);
+    WEFT_ASSIGN_OR_RETURN(const StoredCollection collection, Find(name));
+    WEFT_RETURN_IF_ERROR(ItemsOf(collection).Drop(receipt));
+    const MutexLock lock(map_mutex_);
+    collections_.erase(collection.name);
     return absl::OkStatus();
   }
 
@@ -132,24 +140,59 @@ class RocksStore : public Store {
 
   absl::StatusOr<Backups*> backups() override {
     if (backups_) return &*backups_;
-    return FailedPrecondition(
-        "this server has no folder for backups; start weftd with --backup-dir");
+    return Advise(FailedPrecondition("this server has no folder for backups"),
+                  remedy::kEnableBackups);
   }
 
  private:
+  static RocksItems& ItemsOf(const StoredCollection& collection) {
+    return static_cast<RocksItems&>(*collection.items);
+  }
+
+  // The record names the keys of the contents, so without it not even those can be read.
+  absl::StatusOr<StoredCollection> CollectionOf(std::string_view name,
+                                                const std::string& bytes) const {
+    WEFT_ASSIGN_OR_RETURN(const CollectionRecord record, DecodeCollection(name, bytes));
+    WEFT_ASSIGN_OR_RETURN(const auto items,
+                          RocksItems::Open(db_, std::string(name), record.generation, bytes));
+    return StoredCollection{.name = std::string(name),
+                            .generation = record.generation,
+                            .info = std::make_shared<const CollectionInfo>(record.info),
+                            .items = items,
+                            .index_files = items.get()};
+  }
+
+  void Remember(const StoredCollection& collection) {
+    const MutexLock lock(map_mutex_);
+    collections_[collection.name] = collection;
+  }
+
+  // Commits new collections' records along with `batch`.
+  absl::Status Publish(const std::vector<CollectionRecord>& records, rocksdb::WriteBatch& batch)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(change_mutex_) {
+    std::vector<StoredCollection> made;
+    for (const CollectionRecord& record : records) {
+      const std::string bytes = Encode(record);
+      WEFT_ASSIGN_OR_RETURN(made.emplace_back(), CollectionOf(record.info.name, bytes));
+      batch.Put(keys::Collection(record.info.name), bytes);
+    }
+    WEFT_RETURN_IF_ERROR(db_->Commit(batch));
+    for (const StoredCollection& collection : made) Remember(collection);
+    return absl::OkStatus();
+  }
+
   absl::Status CheckNamesAreFree(const std::vector<CollectionRecord>& records) const {
     for (const CollectionRecord& record : records) {
-      if (Find(record.info.name) == nullptr) continue;
-      return AlreadyExists(
-          "collection '{}' exists, and a restore overwrites nothing; drop it, or restore it with "
-          "--collection and --as",
-          record.info.name);
+      if (!Find(record.info.name).ok()) continue;
+      return Advise(AlreadyExists("collection '{}' exists, and a restore overwrites nothing",
+                                  record.info.name),
+                    remedy::kRestoreAs);
     }
     return absl::OkStatus();
   }
 
   absl::StatusOr<std::uint64_t> ReserveGenerations(std::size_t count) {
-    const std::scoped_lock changing(change_mutex_);
+    const MutexLock changing(change_mutex_);
     WEFT_ASSIGN_OR_RETURN(const std::uint64_t first,
                           db_->instance()->GetCounter(keys::kGenerations));
     rocksdb::WriteBatch batch;
@@ -168,69 +211,51 @@ class RocksStore : public Store {
     absl::Cleanup abandon = [&] {
       for (std::size_t i = 0; i < records.size(); ++i) db_->Abandon(keys::Prefix(first + i));
     };
-    decltype(collections_) restored;
     std::vector<std::string> names;
-    rocksdb::WriteBatch batch;
     progress.Begin("copying", records.size());
     for (CollectionRecord& record : records) {
       const std::uint64_t old = std::exchange(record.generation, first + names.size());
       WEFT_RETURN_IF_ERROR(CopyContents(backup, old, *db_, record.generation, progress));
-      WEFT_ASSIGN_OR_RETURN(restored[record.info.name], RocksItems::Load(db_, record));
-      batch.Put(keys::Collection(names.emplace_back(record.info.name)), Encode(record));
+      names.push_back(record.info.name);
       if (!progress.Advance(1)) return progress.status();
     }
+    rocksdb::WriteBatch batch;
     AddReceipt({.key = job.receipt_key, .answer = RestoreJob::AnswerOf(names)}, batch);
-    const std::scoped_lock changing(change_mutex_);
+    const MutexLock changing(change_mutex_);
     WEFT_RETURN_IF_ERROR(CheckNamesAreFree(records));
-    WEFT_RETURN_IF_ERROR(db_->Commit(batch));
+    WEFT_RETURN_IF_ERROR(Publish(records, batch));
     std::move(abandon).Cancel();
-    const std::scoped_lock lock(map_mutex_);
-    collections_.merge(restored);
     return names;
   }
 
   // Finds what is left of collections that were dropped just before the last stop.
   absl::Status AbandonDropped() {
-    std::set<std::string> living;
-    for (const auto& [name, items] : collections_) living.insert(items->prefix());
+    WEFT_ASSIGN_OR_RETURN(const std::vector<StoredCollection> all, List());
+    std::set<std::uint64_t> living;
+    for (const StoredCollection& collection : all) living.insert(collection.generation);
     WEFT_ASSIGN_OR_RETURN(const std::uint64_t generations,
                           db_->instance()->GetCounter(keys::kGenerations));
     for (std::uint64_t generation = 0; generation < generations; ++generation) {
+      if (living.contains(generation)) continue;
       const std::string prefix = keys::Prefix(generation);
-      if (living.contains(prefix)) continue;
       WEFT_RETURN_IF_ERROR(
           db_->instance()->Scan(prefix, "", [&](std::string_view, std::string_view) {
             db_->Abandon(prefix);
-            SavedIndex(*db_, prefix, generation).RemoveFiles();
+            RocksItems::RemoveIndexFiles(*db_, generation);
             return false;
           }));
     }
     return absl::OkStatus();
   }
 
-  std::jthread ForEachCollection(void (RocksItems::*work)(const std::stop_token&)) {
-    return RunPeriodically(std::chrono::milliseconds(50),
-                           [this, work](const std::stop_token& stop) {
-                             std::unique_lock lock(map_mutex_);
-                             const auto collections = collections_;
-                             lock.unlock();
-                             for (const auto& [name, items] : collections)
-                               std::invoke(work, items, stop);
-                           });
-  }
-
-  std::shared_ptr<RocksItems> Find(std::string_view name) const {
-    const std::scoped_lock lock(map_mutex_);
-    const auto found = collections_.find(name);
-    return found == collections_.end() ? nullptr : found->second;
-  }
-
-  std::shared_ptr<RocksDb> db_;
+  const std::shared_ptr<RocksDb> db_;
   std::optional<RocksBackups> backups_;
-  std::mutex change_mutex_;  // Held over a sync, so lookups must not need it.
-  mutable std::mutex map_mutex_;
-  std::map<std::string, std::shared_ptr<RocksItems>, std::less<>> collections_;
-  std::jthread maintainer_, saver_, reclaimer_, receipt_sweeper_;  // Last, so that they stop first.
+  // It keeps changes to the set of collections apart. It is held over a sync, so lookups do not
+  // take it.
+  Mutex change_mutex_;
+  mutable Mutex map_mutex_;
+  std::map<std::string, StoredCollection, std::less<>> collections_ ABSL_GUARDED_BY(map_mutex_);
+  std::jthread reclaimer_, receipt_sweeper_;  // They are last, so that they stop first.
 };
 
 }  // namespace
@@ -240,8 +265,7 @@ absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const std::filesystem::pat
   WEFT_ASSIGN_OR_RETURN(std::shared_ptr<RocksDb> db,
                         About(folder.string(), RocksDb::Open(folder, options)));
   auto store = std::make_unique<RocksStore>(std::move(db), options.backups);
-  WEFT_RETURN_IF_ERROR(About(folder.string(), store->LoadAll()));
-  if (options.upkeep) store->StartUpkeep();
+  WEFT_RETURN_IF_ERROR(About(folder.string(), store->Load()));
   return store;
 }
 

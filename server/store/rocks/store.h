@@ -9,7 +9,7 @@
 
 namespace weft {
 
-// Opens or creates a store in `folder`, and loads every collection's index. One that is damaged,
+// Opens or creates a store in `folder`. One that is damaged,
 // in use or of a newer format is refused, and left as it is.
 absl::StatusOr<std::unique_ptr<Store>> OpenRocksStore(const std::filesystem::path& folder,
                                                       const RocksOptions& options = {});

@@ -17,9 +17,9 @@ struct HeldOutResult {
 };
 
 // A logistic curve over the margins, as in Platt scaling.
-struct Calibration {
+struct ConfidenceCurve {
   // Fits the curve. A prior keeps it finite when `results` are few, or are all right.
-  static Calibration Fit(std::span<const HeldOutResult> results);
+  static ConfidenceCurve Fit(std::span<const HeldOutResult> results);
 
   // Returns the probability that an answer with these margins is right.
   double Confidence(const Margins& margins) const;

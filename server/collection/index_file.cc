@@ -1,4 +1,4 @@
-#include "server/store/index_file.h"
+#include "server/collection/index_file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -21,7 +21,7 @@
 
 #include "server/store/codec.h"
 #include "server/store/records.pb.h"
-#include "server/store/rocks/db.h"
+#include "server/store/rocks/instance.h"
 
 namespace weft {
 namespace {
@@ -29,7 +29,7 @@ namespace {
 // The file is the rows, the items, the sketches, and then the contents and their size. All but the
 // last two are in pieces with a checksum each.
 constexpr int kVersion = 1;  // Rises when this layout, or a space's derived floats, change.
-constexpr std::size_t kItemsAPiece = Slots::kBlock, kBytesAPiece = 256 << 10;
+constexpr std::size_t kItemsPerPiece = Slots::kBlock, kBytesPerPiece = 256 << 10;
 
 using Contents = records::IndexContents;
 
@@ -55,7 +55,7 @@ class Writer {
     std::string rows;
     for (const IndexEntry& entry : entries) {
       rows += BytesOf(std::span(entry.row, row_size));
-      if (rows.size() < kBytesAPiece && &entry != &entries.back()) continue;
+      if (rows.size() < kBytesPerPiece && &entry != &entries.back()) continue;
       WEFT_RETURN_IF_ERROR(Add(rows, *contents.add_rows()));
       rows.clear();
     }
@@ -63,10 +63,10 @@ class Writer {
   }
 
   absl::Status AddItems(std::span<const IndexEntry> entries, Contents& contents) {
-    for (std::size_t start = 0; start < entries.size(); start += kItemsAPiece) {
-      WEFT_RETURN_IF_ERROR(
-          Add(EncodeItems(entries.subspan(start, std::min(kItemsAPiece, entries.size() - start))),
-              *contents.add_items()));
+    for (std::size_t start = 0; start < entries.size(); start += kItemsPerPiece) {
+      std::vector<const Item*> items(std::min(kItemsPerPiece, entries.size() - start));
+      for (std::size_t i = 0; i < items.size(); ++i) items[i] = entries[start + i].item;
+      WEFT_RETURN_IF_ERROR(Add(EncodeItems(items), *contents.add_items()));
     }
     return absl::OkStatus();
   }

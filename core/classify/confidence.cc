@@ -1,4 +1,4 @@
-#include "core/classify/calibration.h"
+#include "core/classify/confidence.h"
 
 #include <cmath>
 
@@ -10,11 +10,11 @@ namespace weft {
 constexpr int kMaxNewtonSteps = 50;
 constexpr double kTolerance = 1e-6;
 
-Calibration Calibration::Fit(std::span<const HeldOutResult> results) {
+ConfidenceCurve ConfidenceCurve::Fit(std::span<const HeldOutResult> results) {
   // The Gaussian prior gives a tie even odds, and has confidence rising with each margin. It
   // decides the curve when the results are too few, or are all right.
   const Eigen::Vector3d prior(0, 1, 2), prior_precision(1, 0.2, 0.05);
-  Calibration curve;
+  ConfidenceCurve curve;
   auto weights = Eigen::Vector3d::Map(curve.weights.data());
   for (int step = 0; step < kMaxNewtonSteps; ++step) {
     Eigen::Vector3d gradient = prior_precision.cwiseProduct(weights - prior);
@@ -32,7 +32,7 @@ Calibration Calibration::Fit(std::span<const HeldOutResult> results) {
   return curve;
 }
 
-double Calibration::Confidence(const Margins& margins) const {
+double ConfidenceCurve::Confidence(const Margins& margins) const {
   return 1 / (1 + std::exp(-(weights[0] + (weights[1] * margins[0]) + (weights[2] * margins[1]))));
 }
 
