@@ -127,7 +127,7 @@ TEST(Formats, PagesAndBandsAreChosenAndNeverDroppedInSilence) {
   const TempDir folder;
   cv::imwritemulti(folder / "pages.tif", std::vector{Pattern("dots"), Pattern("wood")});
   const std::string pages = ReadBytes(folder / "pages.tif");
-  EXPECT_THAT(Read(pages).status(), IsInvalid("2 pages; choose one with the setting page"));
+  EXPECT_THAT(Read(pages).status(), IsInvalid("2 pages; choose a page"));
   EXPECT_EQ(cv::norm(Must(Read(pages, {}, {.page = 2})).pixels, Pattern("wood")), 0);
   EXPECT_THAT(Read(pages, {}, {.page = 3}).status(), IsInvalid("page=3"));
 

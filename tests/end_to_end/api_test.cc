@@ -68,7 +68,7 @@ TEST_F(Api, IngestTellsStoredFromUnchangedUpdatedAndRefused) {
   EXPECT_EQ(Must(IngestOne(ItemOf("a", wood_))), v1::INGEST_STATUS_UNCHANGED);
   EXPECT_EQ(Must(IngestOne(ItemOf("a", wood_, "oak"))), v1::INGEST_STATUS_UPDATED);
   v1::NewItem other = ItemOf("a", dots_);
-  EXPECT_THAT(IngestOne(other), Fails(Code::kAlreadyExists, "--replace"));
+  EXPECT_THAT(IngestOne(other), Fails(Code::kAlreadyExists, "set `replace`"));
   EXPECT_EQ(Must(client_.Search(ById("a"))).hits(0).label(), "oak");
   other.set_replace(true);
   EXPECT_EQ(Must(IngestOne(other)), v1::INGEST_STATUS_STORED);

@@ -130,13 +130,4 @@ IOStatus FaultyDisk::DeleteFile(const std::string& name, const IOOptions& option
   });
 }
 
-IOStatus FaultyDisk::GetFreeSpace(const std::string& path, const IOOptions& options,
-                                  std::uint64_t* space, IODebugContext* debug) {
-  *space = 0;
-  Unless([&] {
-    return target()->GetFreeSpace(path, options, space, debug);
-  }).PermitUncheckedError();
-  return IOStatus::OK();
-}
-
 }  // namespace weft::test

@@ -43,8 +43,6 @@ class FaultyDisk : public rocksdb::FileSystemWrapper {
                                rocksdb::IODebugContext* debug) override;
   rocksdb::IOStatus DeleteFile(const std::string& name, const rocksdb::IOOptions& options,
                                rocksdb::IODebugContext* debug) override;
-  rocksdb::IOStatus GetFreeSpace(const std::string& path, const rocksdb::IOOptions& options,
-                                 std::uint64_t* space, rocksdb::IODebugContext* debug) override;
 
  private:
   class File;
@@ -62,8 +60,8 @@ class FaultyDisk : public rocksdb::FileSystemWrapper {
   }
 
   std::atomic<bool> cut_during_write_ = false;
-  Mutex
-      mutex_;  // It guards the rest, which are only touched through Unless while the store is open.
+  // It guards the rest, which are only touched through Unless while the store is open.
+  Mutex mutex_;
   rocksdb::IOStatus fault_;
   std::map<std::string, State> files_;
 };

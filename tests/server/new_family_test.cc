@@ -83,7 +83,7 @@ TEST_P(NewFamily, ThatLoadsAFileAndHasAThousandDimensionsTakesOneLine) {
   Json(create);
   Json({"ingest", "c", folder_ / "in"});
   EXPECT_EQ(counts.rows_derived, 6);
-  EXPECT_THAT(Weft({"ingest", "c", folder_.Write("black.png", cv::Mat1b::zeros(64, 64))}).err,
+  EXPECT_THAT(Weft({"ingest", "c", folder_.Write("black.png", cv::Mat1b::zeros(64, 64))}).out,
               HasSubstr("no entry for black"));
   const std::string query = folder_.Write("query.png", Pattern("dots", 96, 7));
   for (const char* method : {"knn", "svm"})

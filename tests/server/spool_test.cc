@@ -40,7 +40,7 @@ TEST_F(SpoolTest, StaysWithinItsLimitButKeepsWhatIsInUse) {
   EXPECT_FALSE(spool_->Borrow(IdOf("other file")).ok());
   const Spool::Lease third = Must(spool_->Borrow(IdOf("third file")));
   EXPECT_TRUE(absl::IsResourceExhausted(Send("other file", 0, 10).status()));
-  EXPECT_THAT(Send("a file that is over the limit", 0, 1), IsInvalid("--spool-limit"));
+  EXPECT_THAT(Send("a file that is over the limit", 0, 1), IsInvalid("raise that limit"));
   EXPECT_EQ(FilesUnder(folder_.path()).size(), 2);
 }
 
