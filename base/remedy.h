@@ -70,7 +70,10 @@ struct Advice {
   }
   std::string Form() const { return name + ' ' + text; }
 
-  void AttachTo(absl::Status& status) const { status.SetPayload(kPayload, absl::Cord(Form())); }
+  void AttachTo(absl::Status& status) const {
+    // Clang cannot link to Cord's constructor from a string in a library that GCC has built.
+    status.SetPayload(kPayload, absl::Cord(absl::string_view(Form())));
+  }
 
   static constexpr const char* kPayload = "weft-remedy";
 

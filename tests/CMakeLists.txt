@@ -34,8 +34,7 @@ weft_add_tests(core hwy::hwy)
 weft_add_tests(server weft_server)
 weft_add_tests(client weft_cli)
 weft_add_tests(end_to_end)
-add_dependencies(end_to_end_tests weftd weft)
-add_dependencies(server_tests weftd weft)
+add_dependencies(weft-tests weftd weft)
 
 add_subdirectory(fuzz)
 # Here they are only compiled, for the linter. A test builds them against an installed Weft.

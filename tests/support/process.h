@@ -50,8 +50,8 @@ void WaitUntil(const std::function<bool()>& condition);
 class TestServer {
  public:
   // `data` takes the place of the temporary folder.
-  explicit TestServer(Arguments flags = {}, Path data = {})
-      : flags_(std::move(flags)), data_(data.empty() ? own_data_.path() : std::move(data)) {
+  explicit TestServer(Arguments flags = {}, const Path& data = {})
+      : flags_(std::move(flags)), data_(data.empty() ? own_data_.path() : data) {
     Start();
   }
 
