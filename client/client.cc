@@ -90,7 +90,7 @@ absl::Status Client::CheckHealth() const {
 
 absl::StatusOr<v1::GetStatusResponse> Client::GetStatus() const {
   v1::GetStatusResponse response;
-  const absl::Status told =
+  absl::Status told =
       connection_->Retry(Connection::Length::kShort, [&](grpc::ClientContext& context) {
         return connection_->stub().GetStatus(&context, {}, &response);
       });

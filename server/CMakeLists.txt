@@ -27,7 +27,7 @@ function(weft_embed function folder)
   file(GLOB_RECURSE paths CONFIGURE_DEPENDS ${patterns})
   string(REPLACE "${root}/" "" names "${paths}")
   set(script "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
-  add_custom_command(OUTPUT ${function}.cc DEPENDS ${paths} "${script}" VERBATIM
+  add_custom_command(OUTPUT ${function}.cc DEPENDS ${paths} "${script}" DEPENDS_EXPLICIT_ONLY VERBATIM
     COMMAND "${CMAKE_COMMAND}" -DOUTPUT=${function}.cc -DFUNCTION=${function} "-DROOT=${root}"
             "-DFILES=${names}" -P "${script}")
   target_sources(weft_server PRIVATE ${function}.cc)

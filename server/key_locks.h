@@ -40,8 +40,10 @@ class KeyLocks {
 
  private:
   bool HoldsAny(const std::vector<std::string>& keys) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    const auto& held = held_;
-    return std::ranges::any_of(keys, [&](const std::string& key) { return held.contains(key); });
+    for (const std::string& key : keys) {
+      if (held_.contains(key)) return true;
+    }
+    return false;
   }
 
   Mutex mutex_;

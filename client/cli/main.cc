@@ -90,8 +90,7 @@ struct CredentialFlags {
          {std::pair(ca, &pem.ca), {certificate, &pem.certificate}, {key, &pem.key}}) {
       if (path.empty()) continue;
       WEFT_ASSIGN_OR_RETURN(*text, ReadSmallFile(path));
-      if (text->find("-----BEGIN") == std::string::npos)
-        return InvalidArgument("{} is not a PEM file", path);
+      if (!text->contains("-----BEGIN")) return InvalidArgument("{} is not a PEM file", path);
     }
     return absl::OkStatus();
   }

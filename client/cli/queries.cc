@@ -40,7 +40,7 @@ absl::Status Queries::Run(const Context& context, const Json& blank, const Ask& 
   // A query's own fault names it. Any other would come back for every query, so it ends the run.
   const auto affects_all = [&](const absl::Status& status, const std::string& name) {
     const std::string mention = files.empty() ? fmt::format("item '{}'", name) : name + ": ";
-    return MessageOf(status).find(mention) == std::string_view::npos;
+    return !MessageOf(status).contains(mention);
   };
 
   Progress progress;

@@ -54,7 +54,7 @@ absl::StatusOr<Preset> PresetRegistry::Choose(const Recipe& request) const {
     return InvalidArgument("there is no preset '{}'; the presets are {}", name,
                            fmt::join(PresetNames(), ", "));
   }
-  const Preset newest = std::ranges::max(versions, {}, &Preset::version);
+  Preset newest = std::ranges::max(versions, {}, &Preset::version);
   if (request.version == 0) return newest;
   const auto found = std::ranges::find(versions, request.version, &Preset::version);
   if (found != versions.end()) return *found;

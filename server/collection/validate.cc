@@ -10,8 +10,7 @@ absl::Status CheckText(std::string_view what, std::string_view text, std::size_t
   if (text.size() > max_bytes) {
     return InvalidArgument("{} has {} bytes, and the limit is {}", what, text.size(), max_bytes);
   }
-  if (text.find('\0') != std::string_view::npos)
-    return InvalidArgument("{} contains a NUL character", what);
+  if (text.contains('\0')) return InvalidArgument("{} contains a NUL character", what);
   return absl::OkStatus();
 }
 

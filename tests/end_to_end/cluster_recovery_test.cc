@@ -59,8 +59,7 @@ TEST_F(ATroubledCluster, KeepsAndTakesBackWhatARestoredCoordinatorDoesNotKnow) {
   server_->Json({"create", "brief"});
   server_->Json({"drop", "brief", "--yes"});
   WaitUntil([&] {
-    return server_->Weft({"health"}).out.find("'today', items_3; run weftd once with --adopt") !=
-           std::string::npos;
+    return server_->Weft({"health"}).out.contains("'today', items_3; run weftd once with --adopt");
   });
 
   EXPECT_THAT(Weftd({"--adopt"}).err, HasSubstr("--adopt-like"));
@@ -77,12 +76,12 @@ TEST_F(ATroubledCluster, KeepsAndTakesBackWhatARestoredCoordinatorDoesNotKnow) {
 TEST_F(ATroubledCluster, MakesSketchesAgainThatTheShardsHaveLost) {
   server_->Json({"ingest", "c", folder_.Write("s.png", Pattern("gravel", 256)), "--tile", "32",
                  "--stride", "7"});
-  WaitUntil([&] { return server_->Log().find("now use basis 1") != std::string::npos; });
+  WaitUntil([&] { return server_->Log().contains("now use basis 1"); });
   const Arguments search{"search", "c", folder_ / "in", "--exact"};
   const auto hits = server_->Json(search);
   OnShard(1, "sketches_2_v1", "DROP TABLE @");
   Restore(Dump());
-  WaitUntil([&] { return server_->Log().find("now use basis 2") != std::string::npos; });
+  WaitUntil([&] { return server_->Log().contains("now use basis 2"); });
   EXPECT_EQ(server_->Json(search), hits);
 }
 

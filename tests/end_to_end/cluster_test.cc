@@ -33,7 +33,7 @@ class Replicas : public testing::Test {
     return outcome.Lines();
   }
   bool Logged(const std::string& words) const {
-    return (replicas_[0]->Log() + replicas_[1]->Log()).find(words) != std::string::npos;
+    return (replicas_[0]->Log() + replicas_[1]->Log()).contains(words);
   }
 
   std::string Samples(int each) const {

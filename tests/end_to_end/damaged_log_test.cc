@@ -102,8 +102,7 @@ TEST_F(DamagedLog, IsSalvagedWithEveryIntactItemAndAnAccountOfTheOthers) {
   EXPECT_EQ(server_.Json({"get", "c", "40.png"}).at(0)["label"], "corrected");
   for (int i = 0; i < kItems; ++i) {
     const std::string id = fmt::format("{}.png", i);
-    const bool named =
-        server_.Log().find("item '" + id + "' of collection 'c'") != std::string::npos;
+    const bool named = server_.Log().contains("item '" + id + "' of collection 'c'");
     const bool has_original =
         server_.Weft({"get", "c", id, "--original", folder_ / "out"}).exit_code == 0;
     EXPECT_NE(named, has_original) << id;

@@ -135,7 +135,7 @@ TEST(Descriptors, ThatRanOutAreGotOver) {
   server.Json({"create", "c"});
   const rlim_t usual = SetLimit(server.pid(), RLIMIT_NOFILE, 4);
   EXPECT_EQ(server.Weft({"--retry-for", "0", "--timeout", "1", "list", "c"}).exit_code, 1);
-  WaitUntil([&] { return server.Log().find("file descriptors") != std::string::npos; });
+  WaitUntil([&] { return server.Log().contains("file descriptors"); });
   SetLimit(server.pid(), RLIMIT_NOFILE, usual);
   AwaitRecovery(server, "c", "a lack of descriptors");
 }

@@ -79,7 +79,7 @@ class DamagedStore : public testing::Test {
   Path FileWith(const std::string& part) const {
     const std::vector<Path> files = FilesUnder(server_.data());
     return *std::ranges::find_if(files, [&](const Path& file) {
-      return file.filename().string().find(part) != std::string::npos && fs::file_size(file) > 0;
+      return file.filename().string().contains(part) && fs::file_size(file) > 0;
     });
   }
 
@@ -91,7 +91,7 @@ class DamagedStore : public testing::Test {
     EXPECT_EQ(outcome.exit_code, 1);
     EXPECT_THAT(outcome.err, HasSubstr(reason));
     // A salvage helps only where a log is damaged.
-    EXPECT_EQ(outcome.err.find("--salvage") != std::string::npos, salvageable);
+    EXPECT_EQ(outcome.err.contains("--salvage"), salvageable);
     EXPECT_TRUE(Contents(server_.data()) == before);
   }
 

@@ -26,7 +26,7 @@ TEST(Durability, KillsLoseNoAcknowledgedWriteAndLeaveNothingHalfWritten) {
   server.Json({"create", "0", "--keep-originals"});
   server.Json({"ingest", "0", folder.Write("scene.png", Pattern("gravel", 256)), "--tile", "32",
                "--stride", "4"});
-  WaitUntil([&] { return server.Log().find("saved the index") != std::string::npos; });
+  WaitUntil([&] { return server.Log().contains("saved the index"); });
 
   Workload workload(4);
   Random random(1);

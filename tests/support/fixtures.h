@@ -90,7 +90,7 @@ absl::Status StatusOf(const absl::StatusOr<T>& result) {
 MATCHER_P2(Fails, code, words, "") {
   const absl::Status status = StatusOf(arg);
   *result_listener << status;
-  return status.code() == code && MessageOf(status).find(words) != std::string_view::npos;
+  return status.code() == code && MessageOf(status).contains(words);
 }
 
 inline auto IsInvalid(const std::string& words) {

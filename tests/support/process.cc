@@ -81,8 +81,8 @@ void TestServer::Start(const Arguments& more) {
       const std::size_t at = log.find(mark) + mark.size();
       return log.substr(at, log.find_first_of("\"\n", at) - at);
     };
-    if (log.find("[error]") != std::string::npos) throw std::runtime_error(log);
-    if (log.find("listening on ") == std::string::npos || !log.ends_with('\n')) return false;
+    if (log.contains("[error]")) throw std::runtime_error(log);
+    if (!log.contains("listening on ") || !log.ends_with('\n')) return false;
     address_ = after("listening on ");
     url_ = after("the console is at ");
     return true;

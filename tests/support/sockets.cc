@@ -73,7 +73,7 @@ void ReplyLoser::Relay(const Socket& client, const Socket& server, const std::st
     const bool from_client = ends[0].revents != 0;
     const std::string bytes = (from_client ? client : server).Receive();
     // Each reply ends with this header, which gRPC does not compress.
-    const bool is_reply = !from_client && bytes.find("x-request-id") != std::string::npos;
+    const bool is_reply = !from_client && bytes.contains("x-request-id");
     if (bytes.empty() || (is_reply && replies_to_pass_-- == 0)) return;
     (from_client ? server : client).Send(bytes);
   }

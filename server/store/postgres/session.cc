@@ -80,9 +80,8 @@ absl::StatusOr<std::map<std::string, std::string>> ParseUrl(const std::string& u
   // Part of a password with a / or an @ ends up in one of these, which libpq's errors quote.
   const auto spoilt = [](const std::pair<std::string, std::string>& option) {
     const auto& [key, value] = option;
-    return key == "port"
-               ? value.find_first_not_of("0123456789,") != std::string::npos
-               : (key == "host" || key == "dbname") && value.find('@') != std::string::npos;
+    return key == "port" ? value.find_first_not_of("0123456789,") != std::string::npos
+                         : (key == "host" || key == "dbname") && value.contains('@');
   };
   if (parsed != nullptr && std::ranges::none_of(options, spoilt)) return options;
   return InvalidArgument(
@@ -128,7 +127,7 @@ absl::StatusOr<Rows> Session::Checked(PGresult* result) const {
           ? Trimmed(PQerrorMessage(connection_))
           : Trimmed(
                 (field(PG_DIAG_MESSAGE_PRIMARY) + "; " + field(PG_DIAG_MESSAGE_DETAIL)).c_str());
-  if (state == "08001" && message.find("password") != std::string::npos) {
+  if (state == "08001" && message.contains("password")) {
     return Unavailable(
         "a shard refuses the coordinator's password; run weftd --set-up again, with the shards' "
         "new URLs: {}",
@@ -147,7 +146,7 @@ absl::StatusOr<Rows> Session::Checked(PGresult* result) const {
     return RefusesWrites("database_read_only", Unavailable("PostgreSQL is read-only: {}", message));
   if (state.starts_with("53")) return ResourceExhausted("PostgreSQL is full: {}", message);
   // postgres_fdw names the query that it sent when the error is a shard's.
-  if (state == "42P01" && field(PG_DIAG_CONTEXT).find("SQL") != std::string::npos)
+  if (state == "42P01" && field(PG_DIAG_CONTEXT).contains("SQL"))
     return DataLoss("a shard lacks one of the collection's tables: {}", message);
   if (state == "42P01") return NotFound("the collection was dropped ({})", message);
   return Internal("PostgreSQL failed with {}: {}", state, message);

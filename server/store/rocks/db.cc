@@ -59,7 +59,7 @@ std::uint64_t RoomToOpen(const fs::path& folder) {
 // Writes `files` into a new folder under "set-aside", and returns it. Nothing ever deletes those.
 absl::StatusOr<fs::path> SetAside(const fs::path& folder, const StandIns& files) {
   rocksdb::Env& env = *rocksdb::Env::Default();
-  const fs::path aside =
+  fs::path aside =
       folder / "set-aside" /
       fmt::format("{:%Y%m%dT%H%M%SZ}-{}", fmt::gmtime(std::time(nullptr)), files.begin()->first);
   std::error_code ignored;  // Writing the files then fails.
