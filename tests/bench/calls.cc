@@ -199,6 +199,8 @@ class Builder {
     Add("1,000 items at most", Import(), {}, {Drop("new")});
     Add("", One("CreateBackup", {{"keep", 1}}), {"backup", "--keep", "1"});
     Add("", One("ListBackups", Json::object()), {"backups"});
+    Add("", One("VerifyBackups", Json::object()), {"verify"});
+    Add("", One("GetStatus", Json::object()), {"health"});
     Add("", One("RestoreBackup", {{"collection", "c"}, {"new_name", "new"}}),
         {"restore", "--collection", "c", "--as", "new"}, {Drop("new")});
   }
