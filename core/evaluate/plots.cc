@@ -73,7 +73,8 @@ std::string PrecisionRecallPlot(const std::vector<RetrievalScores::Cutoff>& cuto
 
 std::string ConfusionPlot(const std::vector<std::string>& labels,
                           const std::vector<int>& confusion) {
-  constexpr int kMargin = 130, kCell = 28, kCaption = 24;
+  // The margin holds a shortened label, at eight pixels a character.
+  constexpr int kMargin = 160, kCell = 28, kCaption = 24;
   const auto at = [](std::size_t index) { return kMargin + (kCell * static_cast<int>(index)); };
   const int side = at(labels.size());
   std::string svg;

@@ -199,8 +199,11 @@ TEST_P(StoreContract, TellsExactlyWhichItemsChangedSinceARevision) {
   EXPECT_FALSE(Must(Records().ChangesSince(first.revision)).ids);
 }
 
-TEST_P(StoreContract, AReplicaFollowsAnothersWritesByReadingOnlyThoseAndFreesWhatItDrops) {
-  if (!cluster_) GTEST_SKIP() << "only one server uses an embedded store";
+// Only one server uses an embedded store.
+using SharedStore = StoreContract;
+INSTANTIATE_TEST_SUITE_P(Each, SharedStore, testing::Values("PostgreSql"));
+
+TEST_P(SharedStore, AReplicaFollowsAnothersWritesByReadingOnlyThoseAndFreesWhatItDrops) {
   for (const char* id : {"a", "b"}) Must(Write(Put(id, 1)));
   const std::unique_ptr<Collections> replica = Open();
   const std::weak_ptr<Collection> there = Must(replica->Open("c"));
